@@ -1,0 +1,97 @@
+"""The columns that a linear fit works with.
+
+Columns such as 1, x, x² are nearly parallel when x lies far from zero, and that costs digits. So a
+fit works with shifted columns that describe the same curves, and converts its answer at the end.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial import chebyshev
+
+from course_lib.stats.inputs import Columns, Matrix, Vector, as_terms, named_columns
+
+
+def central_value(values: Vector, weights: Vector) -> float:
+    """The value nearest the mean. Unlike the mean, it subtracts exactly from its equals."""
+    mean = weights @ values / weights.sum()
+    return float(values[np.argmin(np.abs(values - mean) + np.where(weights > 0, 0, np.inf))])
+
+
+@dataclass(frozen=True)
+class CentredTerms:
+    """A column of ones, then each term less a central value. With no intercept, the bare terms."""
+
+    terms: tuple[str, ...]
+    centre: Vector
+    intercept: bool
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("intercept", *self.terms) if self.intercept else self.terms
+
+    def columns(self, values: Matrix) -> Matrix:
+        columns = np.ones((len(values), len(self.names)), order="F")
+        np.subtract(values, self.centre, out=columns[:, int(self.intercept) :])
+        return columns
+
+    def to_params(self) -> Matrix:
+        """c0 + c1 (x - m) = (c0 - c1 m) + c1 x, so only the intercept changes."""
+        matrix = np.eye(len(self.names))
+        if self.intercept:
+            matrix[0, 1:] = -self.centre
+        return matrix
+
+
+@dataclass(frozen=True)
+class ChebyshevTerms:
+    """Chebyshev polynomials T_k(u), where u is x mapped onto [-1, 1]."""
+
+    terms: tuple[str, ...]
+    centre: float
+    half_width: float
+    degree: int
+    intercept = True
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        x = self.terms[0]
+        return ("intercept", x, *(f"{x}^{k}" for k in range(2, self.degree + 1)))[: self.degree + 1]
+
+    def columns(self, values: Matrix) -> Matrix:
+        return chebyshev.chebvander((values[:, 0] - self.centre) / self.half_width, self.degree)
+
+    def to_params(self) -> Matrix:
+        """Column k holds T_k in powers of x, from T_k = 2 u T_(k-1) - T_(k-2) and T_1 = u."""
+        size = self.degree + 1
+        times_u = (np.eye(size, k=-1) - self.centre * np.eye(size)) / self.half_width
+        powers = [np.eye(size)[0], times_u[:, 0]]
+        for _ in range(2, size):
+            powers.append(2 * times_u @ powers[-1] - powers[-2])
+        return np.transpose(powers[:size])
+
+
+Basis: TypeAlias = CentredTerms | ChebyshevTerms
+
+
+def columns_at(basis: Basis, X: Columns) -> Matrix:
+    """The working columns at new points. Named columns are matched by name, others by position."""
+    if isinstance(X, pd.Series) and len(basis.terms) > 1:
+        X = X.to_dict()  # one row of a table
+    if isinstance(X, pd.DataFrame | Mapping):
+        given = dict(named_columns(X))
+        if not basis.terms:
+            return basis.columns(np.empty((np.size(next(iter(given.values()), 0)), 0)))
+        if absent := [term for term in basis.terms if term not in given]:
+            raise ValueError(f"x has no column {absent[0]}: give {', '.join(basis.terms)}.")
+        rows = max(np.size(given[term]) for term in basis.terms)
+        X = {t: given[t] if np.ndim(given[t]) else [given[t]] * rows for t in basis.terms}
+    elif np.ndim(X) == 0 or (np.ndim(X) == 1 and len(basis.terms) > 1):
+        X = np.atleast_2d(X)
+    values = as_terms(X).values
+    if values.shape[1] != len(basis.terms):
+        raise ValueError(f"x has {values.shape[1]} columns: give {', '.join(basis.terms)}.")
+    return basis.columns(values)

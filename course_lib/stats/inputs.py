@@ -1,0 +1,148 @@
+"""Turn what a user passes into arrays of finite floats, or say what is wrong with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Vector: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = NDArray[np.float64]
+Columns: TypeAlias = pd.DataFrame | Mapping[Any, ArrayLike] | ArrayLike
+
+EPSILON = float(np.finfo(float).eps)
+LARGEST = 1e100  # the squares of anything much larger, or of its reciprocal, do not fit a float
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Named columns of numbers, each with the relative precision that it was stored to."""
+
+    names: tuple[str, ...]
+    values: Matrix
+    precision: Vector
+
+
+def as_vector(values: Any, name: str) -> Vector:
+    """One column of finite numbers, copied."""
+    array = _as_array(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} has shape {array.shape}: give one column of numbers.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty: give at least one value.")
+    if array.dtype.kind not in "biuf":
+        array = _numbers_from_objects(array, name)
+    vector = array.astype(float)
+    size = np.abs(vector).max()
+    if not np.isfinite(size):
+        row = int(np.argmin(np.isfinite(vector)))
+        what = "NaN (missing)" if np.isnan(vector[row]) else "infinite"
+        raise ValueError(f"{name}[{row}] is {what}: correct that row, or drop it from all columns.")
+    if size > LARGEST or 0 < size < 1 / LARGEST:
+        raise ValueError(f"{name} has values of size {size:.0e}: use a unit that brings it near 1.")
+    if array.dtype.kind in "iu" and size > 2**53 and np.ptp(vector) < 1e8 * np.spacing(size):
+        raise ValueError(f"{name} has more digits than a float holds: subtract its smallest value.")
+    return vector
+
+
+def as_terms(X: Columns) -> Terms:
+    """The columns of a DataFrame, a dict or an array. Unnamed ones become x, or x1, x2, ..."""
+    columns = named_columns(X)
+    names = tuple(name for name, _ in columns)
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"X has two columns named {repeated[0]}: rename or drop one.")
+    vectors = {name: as_vector(column, name) for name, column in columns}
+    require_same_length(vectors)
+    precision = [_precision(column, vectors[name]) for name, column in columns]
+    return Terms(names, np.array(list(vectors.values())).T, np.array(precision))
+
+
+def as_observations(X: Columns, y: ArrayLike, weights: Any = None) -> tuple[Terms, Vector, Vector]:
+    """Terms, response and weights with a row a case. X may have no columns; weights default to 1."""
+    terms, response = as_terms(X), as_vector(y, "y")
+    w = np.ones(len(response)) if weights is None else as_vector(weights, "weights")
+    if not terms.names:
+        terms = Terms((), np.empty((len(response), 0)), terms.precision)
+    require_same_length({"y": response, "weights": w, ", ".join(terms.names): terms.values})
+    _require_same_order([X, *(X.values() if isinstance(X, Mapping) else ()), y, weights])
+    if w.min() < 0:
+        raise ValueError(f"weights[{w.argmin()}] is negative: a weight is 1 / variance.")
+    if w.max() == 0:
+        raise ValueError("weights are all zero: give some cases a positive weight.")
+    return terms, response, w
+
+
+def named_columns(X: Columns) -> list[tuple[str, Any]]:
+    """Pairs of name and column, with the columns still as the user gave them."""
+    if isinstance(X, pd.DataFrame | Mapping):
+        return [(str(name), column) for name, column in X.items()]
+    if isinstance(X, pd.Series):
+        return [("x" if X.name is None else str(X.name), X)]
+    array = _as_array(X, "X")
+    if array.ndim == 2:
+        return [(f"x{j}", column) for j, column in enumerate(array.T, start=1)]
+    return [("x", array)]
+
+
+def require_same_length(arrays: Mapping[str, Vector]) -> None:
+    first = next(iter(arrays), "")
+    for name, array in arrays.items():
+        if len(array) != len(arrays[first]):
+            raise ValueError(
+                f"{first} has {len(arrays[first])} rows but {name} has {len(array)}: "
+                "give each one row for every case."
+            )
+
+
+def require_level(level: float) -> None:
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ValueError(f"level is {level!r}: give a fraction between 0 and 1, such as 0.95.")
+
+
+def _as_array(values: Any, name: str) -> NDArray[Any]:
+    if np.ma.isMaskedArray(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} has rows of unequal length: give a full table.") from None
+    # One string in a list makes numpy turn every entry into text, which would hide the culprit.
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _numbers_from_objects(array: NDArray[Any], name: str) -> NDArray[Any]:
+    if array.dtype.kind in "mM":
+        raise ValueError(
+            f"{name} holds dates or durations: convert it to a number of days or seconds, "
+            "as in (t - t.min()) / pd.Timedelta(days=1)."
+        )
+    missing = pd.isna(array)
+    for row, value in enumerate(array.tolist()):
+        if not (missing[row] or isinstance(value, Real | Decimal | np.bool_)):
+            raise ValueError(f"{name}[{row}] is {value!r}, not a real number: convert or drop it.")
+    numbers = np.array(np.where(missing, np.nan, array).tolist())
+    return numbers if numbers.dtype.kind in "iu" else numbers.astype(float)
+
+
+def _precision(column: Any, vector: Vector) -> float:
+    """float32 rounds at the seventh digit, unless it holds whole numbers."""
+    dtype = np.asarray(column).dtype
+    is_short_float = dtype.kind == "f" and dtype.itemsize < 8
+    return float(np.finfo(dtype).eps) if is_short_float and (vector % 1).any() else EPSILON
+
+
+def _require_same_order(arguments: list[Any]) -> None:
+    """Rows are paired by position, which is a mistake if pandas labels show one was re-sorted."""
+    indexes = [a.index for a in arguments if isinstance(a, pd.Series | pd.DataFrame)]
+    for index in indexes[1:]:
+        if not index.equals(indexes[0]) and index.isin(indexes[0]).all():
+            raise ValueError(
+                "The columns have the same row labels in different orders: take them from one "
+                "table, or pass .to_numpy() to pair them by position."
+            )

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """Data to check against that is not shipped with the course."""
+    folder = os.environ.get("COURSE_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("COURSE_REFERENCE_DATA is not set")
+    return Path(folder)
