@@ -62,7 +62,8 @@ class ChebyshevTerms:
         return ("intercept", x, *(f"{x}^{k}" for k in range(2, self.degree + 1)))[: self.degree + 1]
 
     def columns(self, values: Matrix) -> Matrix:
-        return chebyshev.chebvander((values[:, 0] - self.centre) / self.half_width, self.degree)
+        u = (values[:, 0] - self.centre) / self.half_width
+        return np.asarray(chebyshev.chebvander(u, self.degree), dtype=float)
 
     def to_params(self) -> Matrix:
         """Column k holds T_k in powers of x, from T_k = 2 u T_(k-1) - T_(k-2) and T_1 = u."""

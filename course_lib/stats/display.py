@@ -11,6 +11,11 @@ def number(value: float) -> str:
     return f"{value:.5g}"
 
 
+def without_maths(html: str) -> str:
+    """Jupyter reads the text between two dollar signs in one element as mathematics. Stop that."""
+    return html.replace("$", "<span>$</span>")
+
+
 @dataclass(frozen=True)
 class Summary:
     """A title, a table, a line of named numbers, and a note on each one that is undefined."""
@@ -40,6 +45,4 @@ class Result(ABC):
         summary = self.summary()
         table = summary.table.to_html(float_format=number, border=0)
         footer = "<br>".join(map(escape, summary.footer()))
-        html = f"<p><b>{escape(summary.title)}</b></p>{table}<p>{footer}</p>"
-        # Jupyter would read the text between two dollar signs in one element as mathematics.
-        return html.replace("$", "<span>$</span>")
+        return without_maths(f"<p><b>{escape(summary.title)}</b></p>{table}<p>{footer}</p>")

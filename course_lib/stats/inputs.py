@@ -64,7 +64,7 @@ def as_terms(X: Columns) -> Terms:
 
 
 def as_observations(X: Columns, y: ArrayLike, weights: Any = None) -> tuple[Terms, Vector, Vector]:
-    """Terms, response and weights with a row a case. X may have no columns; weights default to 1."""
+    """Terms, response and weights, a row a case. X may have no columns; weights default to 1."""
     terms, response = as_terms(X), as_vector(y, "y")
     w = np.ones(len(response)) if weights is None else as_vector(weights, "weights")
     if not terms.names:

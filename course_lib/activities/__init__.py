@@ -1,0 +1,23 @@
+"""The lessons' live pictures. End a cell with one, such as `activities.FitByHand()`, to show it."""
+
+from course_lib.activities.least_squares import (
+    BreakAnAssumption,
+    ChanceCorrelation,
+    DragAPoint,
+    FitByHand,
+)
+from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
+from course_lib.activities.shell import Activity
+from course_lib.activities.start_here import OneNumber
+
+__all__ = [
+    "Activity",
+    "AddNoise",
+    "BreakAnAssumption",
+    "ChanceCorrelation",
+    "ChooseTerms",
+    "Coverage",
+    "DragAPoint",
+    "FitByHand",
+    "OneNumber",
+]

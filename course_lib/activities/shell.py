@@ -1,0 +1,144 @@
+"""What every activity shares: its controls, drawing, readout, reset and still picture."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+import anywidget
+import ipywidgets
+import numpy as np
+import traitlets
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from course_lib.activities.canvas import Canvas, Panels
+from course_lib.activities.controls import Control, Points
+from course_lib.plots.picture import STILL_DENSITY, still_bundle
+from course_lib.plots.style import SCREEN_DPI, WIDE
+
+Settings: TypeAlias = SimpleNamespace  # the value of each control, by name
+Numbers = TypeVar("Numbers")
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# A saved notebook, reopened with a new kernel, would show "model not found" above the still.
+HIDE_DEAD_WIDGET = (
+    ".jp-OutputArea:has(.course-still) .jp-OutputArea-output.jupyter-widgets:not(:has(*))"
+    " { display: none }"
+)
+
+
+class Activity(ABC, Generic[Numbers]):
+    """An activity states its controls and the four methods below. The shell does the rest."""
+
+    controls: ClassVar[Mapping[str, Control]]
+    alt: ClassVar[str]
+
+    @abstractmethod
+    def compute(self, settings: Settings) -> Numbers:
+        """From the controls to numbers. An impossible setting raises ValueError with a sentence."""
+
+    @abstractmethod
+    def background(self, figure: Figure) -> Panels:
+        """Draw what never changes, with fixed limits, and return the panels."""
+
+    @abstractmethod
+    def draw(self, panels: Panels, settings: Settings, numbers: Numbers) -> None:
+        """Add what changes to the panels."""
+
+    @abstractmethod
+    def readout(self, settings: Settings, numbers: Numbers) -> str:
+        """The numbers in one sentence."""
+
+    def _ipython_display_(self) -> None:
+        Shell(self).show()
+
+
+class Screen(anywidget.AnyWidget):
+    """The picture and its readout in the browser. It reports drags and the screen's density."""
+
+    _esm = Path(__file__).with_name("screen.js").read_text(encoding="utf-8")
+    _css = Path(__file__).with_name("screen.css").read_text(encoding="utf-8")
+
+    name = traitlets.Unicode().tag(sync=True)
+    alt = traitlets.Unicode().tag(sync=True)
+    size = traitlets.List(traitlets.Float(), [SCREEN_DPI * side for side in WIDE]).tag(sync=True)
+    frame: Any = traitlets.Dict().tag(sync=True, echo_update=False)  # png and readout, together
+    density = traitlets.Float(STILL_DENSITY).tag(sync=True)
+    handles: Any = traitlets.List().tag(sync=True)  # the draggable points, as picture fractions
+    limits: Any = traitlets.List().tag(sync=True)  # left, bottom, right and top of their panel
+
+
+class Shell:
+    """One running activity.
+
+    ipywidgets holds back a control's changes until the kernel has answered the last one, and then
+    sends only the newest. So a fast drag skips frames, and never queues them.
+    """
+
+    def __init__(self, activity: Activity[Any]) -> None:
+        self.activity = activity
+        self.canvas = Canvas(activity.background)
+        self.screen = Screen(name=type(activity).__name__, alt=activity.alt)
+        self.widgets = {
+            name: control.widget()
+            for name, control in activity.controls.items()
+            if not isinstance(control, Points)
+        }
+        self.reset_button = ipywidgets.Button(description="Reset", layout={"width": "6em"})
+        self.reset_button.on_click(lambda _: self.reset())
+        self.reset()
+        self.screen.observe(self.redraw, ["handles", "density"])
+        for widget in self.widgets.values():
+            widget.observe(self.redraw, "value")
+
+    def reset(self) -> None:
+        self._resetting = True
+        for name, control in self.activity.controls.items():
+            if isinstance(control, Points):
+                self.screen.limits = list(self.canvas.panels[0].get_position().extents)
+                self.screen.handles = self.canvas.to_fractions(control.start).tolist()
+            else:
+                self.widgets[name].value = control.start
+        self._resetting = False
+        self.redraw()
+
+    def settings(self) -> Settings:
+        values = {name: widget.value for name, widget in self.widgets.items()}
+        for name in self.activity.controls.keys() - values.keys():
+            values[name] = self.canvas.to_data(np.array(self.screen.handles))
+        return Settings(**values)
+
+    def redraw(self, _change: object = None) -> None:
+        if self._resetting:
+            return
+        settings = self.settings()
+        try:
+            numbers = self.activity.compute(settings)
+        except ValueError as impossible:
+            png, readout = self.canvas.frame(lambda _: None, self.screen.density), str(impossible)
+        else:
+            png = self.canvas.frame(
+                lambda panels: self.activity.draw(panels, settings, numbers), self.screen.density
+            )
+            readout = self.activity.readout(settings, numbers)
+        self.screen.frame = {"png": png, "readout": readout}
+
+    def show(self) -> None:
+        """Show the widget, and a still picture that the widget hides for as long as it is live."""
+        frame = self.screen.frame
+        still = still_bundle(
+            frame["png"], self.canvas.figure, f"{self.activity.alt} {frame['readout']}"
+        )
+        still["text/html"] = (
+            f'<div class="course-still course-still-{self.screen.name}">{still["text/html"]}'
+            "<p><i>A still picture. Run this cell to get its controls.</i></p>"
+            f"<style>{HIDE_DEAD_WIDGET}</style></div>"
+        )
+        controls = ipywidgets.HBox(
+            [*self.widgets.values(), self.reset_button], layout={"flex_flow": "row wrap"}
+        )
+        box = ipywidgets.VBox([controls, self.screen]).add_class("course-activity")
+        display({WIDGET_VIEW: box._repr_mimebundle_()[WIDGET_VIEW]}, raw=True)
+        display(still, raw=True)
