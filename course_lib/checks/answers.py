@@ -1,0 +1,164 @@
+"""The kinds of answer that an exercise can ask for, and how each is judged."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from inspect import signature
+from typing import Any, TypeAlias
+
+import numpy as np
+from pandas.api.types import is_list_like
+
+from course_lib.checks.compare import agrees, as_numbers, brief, describe, shape_in_words
+
+Mistakes: TypeAlias = Mapping[str, Callable[..., Any]]  # what to say, and the slip that earns it
+
+CASES = 5
+FUNCTION_TOLERANCE = 1e-4  # allows a numerical search in place of a formula
+
+
+class Blank(Exception):
+    """The answer has not been attempted."""
+
+
+class Wrong(Exception):
+    """The answer is wrong, for the reasons in `args`."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function, tried on several random inputs. `labels` names the items of what it returns."""
+
+    name: str
+    solution: Callable[..., Any]
+    make_case: Callable[[np.random.Generator], tuple[Any, ...]]
+    mistakes: Mistakes
+    labels: Sequence[str] = ()
+
+    def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
+        parameters = list(signature(self.solution).parameters)
+        if not callable(answer):
+            raise Wrong(
+                f"`{self.name}` is {describe(answer)}, but it should be a function: "
+                f"`def {self.name}({', '.join(parameters)}):`."
+            )
+        for _ in range(CASES):
+            case = self.make_case(rng)
+            shown = ", ".join(f"{p} = {brief(v)}" for p, v in zip(parameters, case, strict=True))
+            self._compare(self._call(answer, case, shown), case, shown)
+
+    def _call(self, answer: Callable[..., Any], case: tuple[Any, ...], shown: str) -> Any:
+        try:
+            result = answer(*deepcopy(case))
+        except (Exception, SystemExit) as error:
+            raise Wrong(
+                f"`{self.name}` stopped with {type(error).__name__}: {str(error)[:300]}",
+                f"It was called with {shown}. Call it yourself to see the line that failed.",
+            ) from None
+        if result is ...:
+            raise Blank
+        if result is None:
+            raise Wrong(f"`{self.name}` returned nothing. Does it end with a `return` line?")
+        return result
+
+    def _compare(self, result: Any, case: tuple[Any, ...], shown: str) -> None:
+        found, expected = _numbers(result, f"`{self.name}` returned"), self.solution(*case)
+        if agrees(found, expected, FUNCTION_TOLERANCE):
+            return
+        advice = _recognise(self.mistakes, found, case, FUNCTION_TOLERANCE)
+        expected = np.squeeze(expected)
+        if found.shape != expected.shape:
+            raise Wrong(
+                f"`{self.name}` returned {shape_in_words(found)} where "
+                f"{shape_in_words(expected)} should be, on {shown}.",
+                *advice,
+            )
+        label = "result"
+        for item, ours, theirs in zip(self.labels, expected.flat, found.flat, strict=False):
+            if not agrees(np.asarray(theirs), ours, FUNCTION_TOLERANCE):
+                label, expected, found = item, ours, np.asarray(theirs)
+                break
+        raise Wrong(
+            f"Your {label} is {brief(found)} where {brief(expected)} was expected, on {shown}.",
+            *advice,
+        )
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number, or a few, worked out from the exercise's data. The right value is never shown."""
+
+    name: str
+    solution: Callable[[Any], Any]
+    mistakes: Mistakes = field(default_factory=dict)
+    tolerance: float = 5e-3  # allows three significant digits
+
+    def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
+        found, expected = _numbers(answer, f"`{self.name}` is"), np.squeeze(self.solution(data))
+        if agrees(found, expected, self.tolerance):
+            return
+        advice = _recognise(self.mistakes, found, (data,), self.tolerance)
+        if found.shape != expected.shape:
+            raise Wrong(
+                f"`{self.name}` holds {shape_in_words(found)}, "
+                f"but it should hold {shape_in_words(expected)}.",
+                *advice,
+            )
+        if not advice and agrees(found, expected, 5 * self.tolerance):
+            advice = ["It is close. If you rounded along the way, keep more digits."]
+        raise Wrong(f"`{self.name}` is {brief(found)}, which is not the right value.", *advice)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One letter. `mistakes` says, for each other letter, why it is wrong."""
+
+    name: str
+    solution: str
+    mistakes: Mapping[str, str]
+
+    def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
+        letter = answer.strip(" ().").upper() if isinstance(answer, str) else ""
+        if letter in self.mistakes:
+            raise Wrong(f"`{self.name}` is not {letter}.", self.mistakes[letter])
+        if letter != self.solution:
+            letters = ", ".join(f'"{option}"' for option in sorted([self.solution, *self.mistakes]))
+            raise Wrong(f"`{self.name}` should be one letter in quotes: {letters}.")
+
+
+@dataclass(frozen=True)
+class Names:
+    """The names of a model's terms, in any order."""
+
+    name: str
+    solution: Callable[[Any], Collection[str]]
+    mistakes: Mistakes
+
+    def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
+        if not (is_list_like(answer) and all(isinstance(name, str) for name in answer)):
+            raise Wrong(
+                f"`{self.name}` is {describe(answer)}, "
+                'but it should be a list of names, such as `["a", "b"]`.'
+            )
+        names = set(answer) - {"intercept"}
+        if names != set(self.solution(data)):
+            advice = [text for text, slip in self.mistakes.items() if names == set(slip(data))]
+            raise Wrong(f"`{self.name}` is not the right set of terms.", *advice[:1])
+
+
+Answer: TypeAlias = Function | Number | Choice | Names
+
+
+def _numbers(value: Any, subject: str) -> np.ndarray:
+    numbers = as_numbers(value)
+    if numbers is None:
+        raise Wrong(f"{subject} {describe(value)}, where plain numbers should be.")
+    return numbers
+
+
+def _recognise(
+    mistakes: Mistakes, found: np.ndarray, inputs: tuple[Any, ...], tolerance: float
+) -> list[str]:
+    if not np.isfinite(found).all():
+        return ["Look for a division by zero, or the root or logarithm of a negative number."]
+    return [text for text, slip in mistakes.items() if agrees(found, slip(*inputs), tolerance)][:1]

@@ -1,0 +1,58 @@
+"""An exercise: the answers that it asks for, its data and its hints."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from course_lib.checks.answers import Answer, Blank, Wrong
+from course_lib.checks.feedback import Feedback
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """An exercise with no `answers` is a written one, marked against its rubric."""
+
+    id: str
+    title: str
+    answers: Sequence[Answer]
+    hints: Sequence[str]  # from a nudge to nearly the answer
+    data: Callable[[], pd.DataFrame] | None = None
+
+    def judge(self, variables: Mapping[str, Any], rng: int | np.random.Generator = 0) -> Feedback:
+        """Judge the learner's variables, in order, as far as the first that is not right."""
+        if not self.answers:
+            return Feedback("written", ("Compare it with the rubric, then with the solution.",))
+        data, rng = self.data and self.data(), np.random.default_rng(rng)
+        right: list[str] = []
+        for answer in self.answers:
+            name = f"`{answer.name}`"
+            so_far = f"You have {' and '.join(right)} right. " if right else ""
+            if answer.name not in variables:
+                return Feedback("blank", (f"{so_far}Run the cell that defines {name}.",))
+            try:
+                if variables[answer.name] is ...:
+                    raise Blank
+                answer.judge(variables[answer.name], data, rng)
+            except Blank:
+                return Feedback("blank", (f"{so_far}Fill in {name}, and run both cells again.",))
+            except Wrong as wrong:
+                first, *advice = wrong.args
+                more = f'More help: `hint("{self.id}")`'
+                return Feedback("failed", (so_far + first, *advice, more))
+            right.append(name)
+        return Feedback("passed", (f"{self.title}: done.",))
+
+    def hint(self, level: int) -> Feedback:
+        """The hints up to `level`."""
+        if not isinstance(level, int) or level < 1:
+            raise ValueError(
+                f"level is {level!r}: give a whole number from 1 to {len(self.hints)}."
+            )
+        if level < len(self.hints):
+            more = f'For a stronger hint: `hint("{self.id}", {level + 1})`'
+        else:
+            more = "That is the last hint."
+        return Feedback("hint", (*self.hints[:level], more))

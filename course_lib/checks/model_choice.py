@@ -1,0 +1,378 @@
+"""The exercises of lesson 2."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from course_lib import datasets
+from course_lib.checks.answers import Choice, Function, Names, Number
+from course_lib.checks.exercise import Exercise
+from course_lib.stats import LinearFit, all_subsets, criteria, f_test, fit_linear
+from course_lib.stats.inputs import Matrix, Vector
+
+ethanol = partial(datasets.load, "ethanol")
+
+
+def treated_enzyme() -> pd.DataFrame:
+    return datasets.load("puromycin").query("state == 'treated'").drop(columns="state")
+
+
+def predictions(rng: np.random.Generator) -> tuple[Vector, Vector]:
+    y = rng.choice(np.arange(10.0, 30), rng.integers(4, 8), replace=False)
+    return y, (y + rng.normal(1, 2, len(y))).round(1)
+
+
+def design(rng: np.random.Generator) -> tuple[Matrix, Vector]:
+    n = rng.integers(6, 9)
+    X = np.column_stack([np.ones(n), rng.normal(0, 3, (n, rng.integers(1, 3))).round(1)])
+    return X, (X.sum(axis=1) + rng.normal(size=n)).round(1)
+
+
+def candidates(rng: np.random.Generator) -> tuple[Matrix, Vector]:
+    return rng.normal(size=(8, 6)).round(2), rng.normal(size=8).round(2)
+
+
+def interval(estimate: float, stderr: float, df: float, level: float) -> Vector:
+    return estimate + np.array([-1, 1]) * special.stdtrit(df, (1 + level) / 2) * stderr
+
+
+def engine_terms(runs: pd.DataFrame) -> pd.DataFrame:
+    E, C = runs.E, runs.C
+    powers = {"E": E, "E2": E**2, "E3": E**3, "E4": E**4}
+    return pd.DataFrame({**powers, "C": C, "C2": C**2, "CE": C * E})
+
+
+def engine_fits(runs: pd.DataFrame, scale: Any = np.log) -> tuple[LinearFit, LinearFit]:
+    X, y = engine_terms(runs), scale(runs.NOx)
+    return fit_linear(X[["E", "E2"]], y), fit_linear(X[["E", "E2", "C", "C2", "CE"]], y)
+
+
+def engine_f_against_reduced(runs: pd.DataFrame) -> float:
+    reduced, full = engine_fits(runs)
+    return f_test(reduced, full).f * (full.sigma / reduced.sigma) ** 2
+
+
+def chosen(runs: pd.DataFrame, score: str, pick: str = "idxmin") -> tuple[str, ...]:
+    table = all_subsets(engine_terms(runs), np.log(runs.NOx), keep=["E", "C"])
+    return table.loc[table[score].agg(pick), "terms"]
+
+
+def bare_fit(X: Matrix, y: Vector) -> LinearFit:
+    return fit_linear(X, y, intercept=False)
+
+
+def origin_fit(d: pd.DataFrame) -> LinearFit:
+    return fit_linear(d.distance_mpc, d.velocity_km_s, intercept=False)
+
+
+def hubble_fit(d: pd.DataFrame) -> LinearFit:
+    return fit_linear(d.distance_mpc, d.velocity_km_s)
+
+
+def power_law(d: pd.DataFrame) -> LinearFit:
+    return fit_linear(np.log(d.conc), np.log(d.rate))
+
+
+def unlogged_squares(d: pd.DataFrame, log_errors: Vector) -> float:
+    return np.sum((d.rate - d.rate * np.exp(-log_errors)) ** 2)
+
+
+def selection_press(X: Matrix, y: Vector, again: bool = True, rank: Any = np.abs) -> float:
+    """Leave each case out, choose the column with the strongest correlation, and predict it."""
+    errors = []
+    for i in range(len(y)):
+        seen = (np.arange(len(y)) != i) | (not again)
+        best = rank(np.corrcoef(y[seen], X[seen].T)[0, 1:]).argmax()
+        errors.append(fit_linear(X[:, best], y).deleted_residuals[i])
+    return float(np.sum(np.square(errors)))
+
+
+EXERCISES = [
+    Exercise(
+        "2.1",
+        "R²",
+        [
+            Function(
+                "r_squared",
+                lambda y, fitted: 1 - np.mean((y - fitted) ** 2) / y.var(),
+                predictions,
+                {
+                    "That is the share left unexplained. Subtract it from 1.": (
+                        lambda y, f: np.mean((y - f) ** 2) / y.var()
+                    ),
+                    "The total sum of squares is measured from the mean of y, not from zero.": (
+                        lambda y, f: 1 - np.sum((y - f) ** 2) / np.sum(y**2)
+                    ),
+                    "The squared correlation equals R² only for a least-squares fit with an "
+                    "intercept. Use 1 - RSS / TSS.": lambda y, f: np.corrcoef(y, f)[0, 1] ** 2,
+                    "RegSS / TSS equals R² only for a least-squares fit with an intercept. "
+                    "Use 1 - RSS / TSS.": lambda y, f: np.mean((f - y.mean()) ** 2) / y.var(),
+                },
+            )
+        ],
+        [
+            "Compare two sums of squares: of y about the fitted values, and of y about its mean.",
+            "RSS is `np.sum((y - fitted) ** 2)`, and TSS is the same with `y.mean()` for `fitted`.",
+        ],
+    ),
+    Exercise(
+        "2.2",
+        "Adjusted R²",
+        [
+            Function(
+                "adjusted_r2",
+                lambda r2, n, p: criteria.adjusted_r_squared(1 - r2, n - p, 1, n - 1),
+                lambda rng: (rng.integers(30, 90) / 100, *map(int, rng.integers([9, 2], [16, 6]))),
+                {
+                    "You took one degree of freedom too many: p already counts the intercept.": (
+                        lambda r2, n, p: 1 - (1 - r2) * (n - 1) / (n - p - 1)
+                    ),
+                    "The total sum of squares has n - 1 degrees of freedom, not n.": (
+                        lambda r2, n, p: 1 - (1 - r2) * n / (n - p)
+                    ),
+                    "Your ratio is upside down, so it rewards extra terms.": (
+                        lambda r2, n, p: 1 - (1 - r2) * (n - p) / (n - 1)
+                    ),
+                },
+            )
+        ],
+        [
+            "The definition needs only the ratio RSS / TSS, and you can get that from R².",
+            "RSS / TSS is 1 - R². Divide RSS by n - p and TSS by n - 1, and simplify.",
+        ],
+    ),
+    Exercise(
+        "2.3",
+        "A confidence interval",
+        [
+            Function(
+                "t_interval",
+                interval,
+                lambda rng: (
+                    round(rng.uniform(-9, 9), 1),
+                    round(rng.uniform(1.2, 3), 1),
+                    int(rng.integers(3, 12)),
+                    rng.choice([0.8, 0.9, 0.99]),
+                ),
+                {
+                    "You used the normal distribution. An estimated standard error calls for t.": (
+                        lambda b, se, df, level: interval(b, se, np.inf, level)
+                    ),
+                    "You left all of 1 - level in one tail. Put half of it in each.": (
+                        lambda b, se, df, level: interval(b, se, df, 2 * level - 1)
+                    ),
+                    "You always use 95%. Use the `level` that is passed in.": (
+                        lambda b, se, df, level: interval(b, se, df, 0.95)
+                    ),
+                    "Your ends are swapped. A quantile in the lower tail is negative.": (
+                        lambda b, se, df, level: interval(b, -se, df, level)
+                    ),
+                },
+                labels=("lower end", "upper end"),
+            )
+        ],
+        [
+            "`student_t.ppf(q, df)` is the value that has a share q of the distribution below it.",
+            "A 90% interval leaves 5% in each tail, so q is 0.95. In general q = (1 + level) / 2.",
+        ],
+    ),
+    Exercise(
+        "2.4",
+        "Does compression matter?",
+        [
+            Number(
+                "f_ratio",
+                lambda d: f_test(*engine_fits(d)).f,
+                {
+                    "Three terms were added, so divide the extra sum of squares by 3.": (
+                        lambda d: 3 * f_test(*engine_fits(d)).f
+                    ),
+                    "You divided by the reduced model's s². Use the full model's.": (
+                        engine_f_against_reduced
+                    ),
+                    "You modelled NOx itself. Take its logarithm.": (
+                        lambda d: f_test(*engine_fits(d, np.asarray)).f
+                    ),
+                },
+            ),
+            Choice(
+                "compression_verdict",
+                "A",
+                {
+                    "B": "The test takes them together. It cannot say that each one is needed.",
+                    "C": "A small p-value is evidence against the reduced model, not for it.",
+                    "D": "The test compares two models. Both could still have the wrong shape.",
+                },
+            ),
+        ],
+        [
+            'Fit both models to `np.log(engine["NOx"])`, each with a dict of columns.',
+            "`stats.f_test(reduced, full)` shows the table, and has `.f` and `.p_value`.",
+        ],
+        ethanol,
+    ),
+    Exercise(
+        "2.5",
+        "PRESS",
+        [
+            Function(
+                "press",
+                lambda X, y: bare_fit(X, y).press,
+                design,
+                {
+                    "That is RSS: each case helped to fit the model that predicts it.": (
+                        lambda X, y: bare_fit(X, y).rss
+                    ),
+                    "That is the mean of the squares. PRESS is their sum.": (
+                        lambda X, y: bare_fit(X, y).press / len(y)
+                    ),
+                    "Divide by 1 - h before you square, not after.": (
+                        lambda X, y: bare_fit(X, y).residuals @ bare_fit(X, y).deleted_residuals
+                    ),
+                },
+            )
+        ],
+        [
+            "Either refit n times, leaving out one row each time, or use the shortcut e / (1 - h).",
+            "`others = np.arange(len(y)) != i` picks every row but i, and "
+            "`np.linalg.lstsq(X[others], y[others])[0]` fits them.",
+            "With those coefficients b, the error for case i is `y[i] - X[i] @ b`.",
+        ],
+    ),
+    Exercise(
+        "2.6",
+        "All subsets for the engine",
+        [
+            Names(
+                "bic_terms",
+                lambda d: chosen(d, "bic"),
+                {
+                    "That model has the largest BIC. Smaller is better.": (
+                        lambda d: chosen(d, "bic", "idxmax")
+                    ),
+                    "That is every term, which is what R² or RSS would always choose.": (
+                        lambda d: chosen(d, "rss")
+                    ),
+                    "Include the two kept terms in your list.": (
+                        lambda d: set(chosen(d, "bic")) - {"E", "C"}
+                    ),
+                },
+            )
+        ],
+        [
+            "Make a dict of the seven columns, with exactly the names in the question.",
+            '`stats.all_subsets(columns, y, keep=["E", "C"])` gives a row a model.',
+            '`table.sort_values("bic")["terms"].iloc[0]` is the best row\'s terms.',
+        ],
+        ethanol,
+    ),
+    Exercise(
+        "2.7",
+        "Find the flaw: a better R² for free",
+        [
+            Choice(
+                "origin_flaw",
+                "D",
+                {
+                    "A": "Adjusting makes a small change. It would not close a gap this wide.",
+                    "B": "The law itself has no intercept, and the fitted one is well within its "
+                    "standard error of zero. The model is reasonable; the argument is not.",
+                    "C": "Compare the two RSS. Removing a term can never make RSS smaller.",
+                },
+            ),
+            Number(
+                "origin_r2",
+                lambda d: criteria.r_squared(origin_fit(d).rss, hubble_fit(d).tss),
+                {
+                    "That is the uncentred R² again. Measure TSS from the mean velocity.": (
+                        lambda d: origin_fit(d).r2
+                    ),
+                    "That is the R² of the line with an intercept. Use the other line's RSS.": (
+                        lambda d: hubble_fit(d).r2
+                    ),
+                },
+            ),
+        ],
+        [
+            "Display both fits. Which has the smaller RSS, and what does each call its R²?",
+            "Your `r_squared` from exercise 2.1 measures from the mean. Give it the velocities "
+            "and the `.fitted` values of the line through the origin.",
+        ],
+        partial(datasets.load, "hubble"),
+    ),
+    Exercise(
+        "2.8",
+        "Find the flaw: a tiny PRESS",
+        [
+            Number(
+                "power_press",
+                lambda d: unlogged_squares(d, power_law(d).deleted_residuals),
+                {
+                    "That is still in squared log units.": lambda d: power_law(d).press,
+                    "You converted the fitted values. Convert the left-out predictions.": (
+                        lambda d: unlogged_squares(d, power_law(d).residuals)
+                    ),
+                    "A sum of squares cannot be converted as a whole. Convert each prediction.": (
+                        lambda d: np.exp(power_law(d).press)
+                    ),
+                },
+            ),
+            Choice(
+                "press_verdict",
+                "A",
+                {
+                    "B": "Set `power_press` beside the first model's PRESS. Smaller is better.",
+                    "C": "They can be compared, once both predict the rate itself.",
+                },
+            ),
+        ],
+        [
+            "What are the units of each PRESS?",
+            "A case's left-out prediction of the log rate is its log rate minus its entry in "
+            "`power.deleted_residuals`.",
+            "Take `np.exp` of those predictions, subtract them from the rates, square and add.",
+        ],
+        treated_enzyme,
+    ),
+    Exercise(
+        "2.9",
+        "Written: three significant predictors",
+        [],
+        [
+            "If none of the 60 measurements mattered, how many would have p below 0.05?",
+            "Which data chose the model, and which data tested it?",
+        ],
+    ),
+    Exercise(
+        "2.10",
+        "Challenge: cross-validate the choice",
+        [
+            Function(
+                "honest_press",
+                lambda X, y: selection_press(X, y),
+                candidates,
+                {
+                    "You chose the column once, from all the cases, so each left-out case helped "
+                    "to choose it. Choose again inside the loop.": (
+                        partial(selection_press, again=False)
+                    ),
+                    "You chose the most positive correlation. A negative one predicts as well.": (
+                        partial(selection_press, rank=np.asarray)
+                    ),
+                    "That is the mean of the squares. PRESS is their sum.": (
+                        lambda X, y: selection_press(X, y) / len(y)
+                    ),
+                },
+            )
+        ],
+        [
+            "Loop over the cases. Inside the loop, nothing may see case i until you predict it.",
+            "For each i, fit a line to the other rows for every column `X[others, j]`, and keep "
+            "the j with the smallest RSS.",
+            "The error is `y[i] - fits[j].predict(X[i, j])`. Return the sum of the squared errors.",
+        ],
+    ),
+]

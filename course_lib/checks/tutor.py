@@ -1,0 +1,47 @@
+"""The three functions that an exercise notebook calls."""
+
+import sys
+
+import pandas as pd
+from IPython.display import display
+
+from course_lib.checks import least_squares, model_choice, start_here
+from course_lib.checks.exercise import Exercise
+
+EXERCISES = {
+    exercise.id: exercise
+    for lesson in (start_here, least_squares, model_choice)
+    for exercise in lesson.EXERCISES
+}
+
+
+def check(exercise: str) -> None:
+    """Judge an exercise from the notebook's variables, and show the feedback.
+
+    The result is also kept in the output's metadata, where `course progress` finds it.
+    """
+    feedback = _find(exercise).judge(sys._getframe(1).f_globals)
+    display(feedback, metadata={"course": {"exercise": exercise, "status": feedback.status}})
+
+
+def hint(exercise: str, level: int = 1) -> None:
+    """Show an exercise's hints up to `level`."""
+    display(_find(exercise).hint(level))
+
+
+def data_for(exercise: str) -> pd.DataFrame:
+    """A fresh copy of the table that an exercise analyses.
+
+    >>> data_for("1.3").shape
+    (88, 4)
+    """
+    data = _find(exercise).data
+    if data is None:
+        raise ValueError(f"Exercise {exercise} has no data of its own.")
+    return data()
+
+
+def _find(exercise: str) -> Exercise:
+    if exercise not in EXERCISES:
+        raise ValueError(f'There is no exercise {exercise!r}: give its number in quotes, as "1.3".')
+    return EXERCISES[exercise]

@@ -1,0 +1,3 @@
+from course_lib.teaching.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""`course progress`: what the checks said when the notebooks were last saved. Nothing is run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from course_lib.checks import EXERCISES
+from course_lib.teaching.notebooks import CourseError, Notebook, read
+
+LABELS = {"blank": "to do", "failed": "not yet", "passed": "passed"}  # from worst to best
+
+
+def report(folder: Path) -> str:
+    if not (folder / "exercises").is_dir():
+        raise CourseError(f"{folder} has no exercises. Name your folder, or run `course start`.")
+    statuses, unreadable = saved_statuses(folder / "exercises")
+    lines = [f"Saved results in {folder.resolve()}"]
+    numbered = [exercise for exercise in EXERCISES.values() if "." in exercise.id]
+    for lesson in dict.fromkeys(exercise.id.split(".")[0] for exercise in numbered):
+        exercises = [exercise for exercise in numbered if exercise.id.startswith(f"{lesson}.")]
+        checked = [statuses.get(exercise.id) for exercise in exercises if exercise.answers]
+        lines.append(f"\nLesson {lesson}: {checked.count('passed')} of {len(checked)} passed")
+        for exercise in exercises:
+            label = LABELS[statuses.get(exercise.id, "blank")] if exercise.answers else "by rubric"
+            lines.append(f"  {exercise.id:<5} {label:<10} {exercise.title}")
+    return "\n".join(lines + unreadable)
+
+
+def saved_statuses(folder: Path) -> tuple[dict[str, str], list[str]]:
+    """Each exercise's best status in any notebook, so that renamed copies count too."""
+    results: list[tuple[str, str]] = []
+    unreadable = []
+    for path in sorted(folder.glob("*.ipynb")):
+        try:
+            results += _latest_checks(read(path)).items()
+        except (CourseError, OSError) as error:
+            unreadable.append(f"\nSkipped: {error}")
+    return dict(sorted(results, key=lambda result: list(LABELS).index(result[1]))), unreadable
+
+
+def _latest_checks(notebook: Notebook) -> dict[str, str]:
+    return {result["exercise"]: result["status"] for result in _checks_in_order(notebook)}
+
+
+def _checks_in_order(notebook: Notebook) -> Iterator[dict[str, str]]:
+    for cell in sorted(notebook["cells"], key=lambda cell: cell.get("execution_count") or 0):
+        for output in cell.get("outputs", []):
+            result = output.get("metadata", {}).get("course", {})
+            if result.get("status") in LABELS:
+                yield result

@@ -1,0 +1,68 @@
+"""`course start`: give the learner their own copy, and open it."""
+
+from pathlib import Path
+
+from jupyterlab.labapp import LabApp
+
+import course_lib
+from course_lib.teaching.notebooks import FOLDERS, CourseError, edition, read
+
+FIRST_LESSON = "notebooks/00_start_here.ipynb"
+
+
+def start(arguments: list[str], default: Path, *, solutions: bool) -> None:
+    named, options = split_folder(arguments)
+    folder = (named or default).expanduser().resolve()
+    print(*copy_course(material(), folder, solutions=solutions), sep="\n", flush=True)
+    ours = {"--notebook-dir": folder, "--LabApp.default_url": f"/lab/tree/{FIRST_LESSON}"}
+    given = {option.partition("=")[0] for option in options}
+    LabApp.launch_instance([f"{name}={ours[name]}" for name in ours.keys() - given] + options)
+
+
+def material() -> Path:
+    """The course's notebooks: inside an installed package, or beside it in a checkout."""
+    package = Path(course_lib.__file__).parent
+    return package / "material" if (package / "material").is_dir() else package.parent
+
+
+def split_folder(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    """Pick out DIR: the one argument that is neither an option nor an option's value."""
+    folders: list[str] = []
+    options: list[str] = []
+    is_value = False
+    for argument in arguments:
+        is_option = argument.startswith("-")
+        (options if is_option or is_value else folders).append(argument)
+        is_value = is_option and "=" not in argument and argument.lstrip("-") not in LabApp.flags
+    if len(folders) > 1:
+        raise CourseError(f"Give one folder, not {folders}. Put quotes round a name with spaces.")
+    return Path(folders[0]) if folders else None, options
+
+
+def copy_course(source: Path, folder: Path, *, solutions: bool) -> list[str]:
+    """Copy each notebook that the folder lacks, and report on those that it has."""
+    if folder.is_file():
+        raise CourseError(f"{folder} is a file. Give the name of a folder.")
+    copied, notices = 0, []
+    for part in FOLDERS if solutions else FOLDERS[:-1]:
+        (folder / part).mkdir(parents=True, exist_ok=True)
+        for original in sorted((source / part).glob("*.ipynb")):
+            copy = folder / part / original.name
+            try:
+                with copy.open("xb") as file:  # "x" fails if anything of that name exists
+                    file.write(original.read_bytes())
+                copied += 1
+            except FileExistsError:
+                notices += _compare(copy, original)
+    if notices:
+        notices.append("Yours are untouched. To get a fresh copy, rename yours and start again.")
+    return [f"Your course is in {folder} ({copied} notebooks added).", *notices]
+
+
+def _compare(copy: Path, original: Path) -> list[str]:
+    try:
+        if edition(read(copy)) == edition(read(original)):
+            return []
+    except (CourseError, OSError):
+        return [f"{copy} cannot be read. The course's version is {original}"]
+    return [f"A newer version of {copy.parent.name}/{copy.name} is at {original}"]
