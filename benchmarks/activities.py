@@ -1,0 +1,74 @@
+"""From a key press on a control to the new picture, in JupyterLab in Chromium."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+from course_lib import activities
+from tests.lab import Lab, browser_page, course_server
+
+NAMES = [name for name in activities.__all__ if name != "Activity"]
+MOVES = 16
+
+# Works the first control, and times each step until the new picture has loaded.
+TIME_MOVES = """async (output, moves) => {
+    const control = output.querySelector(".noUi-handle, .course-handle, input[type=checkbox]");
+    const times = [];
+    for (let move = 0; move < moves; move++) {
+        await new Promise((done) => setTimeout(done, 120));
+        const loaded = new Promise((done) =>
+            output.addEventListener("load", done, { capture: true, once: true }));
+        const start = performance.now();
+        const key = move % 8 < 4 ? "ArrowRight" : "ArrowLeft";
+        if (control.type === "checkbox") control.click();
+        else control.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        await loaded;
+        times.push(performance.now() - start);
+    }
+    return times;
+}"""
+
+
+def measure(lab, source):
+    cell = lab.cell(source)
+    lab.command("notebook:run-cell")
+    cell.locator(".jupyter-widgets img").wait_for()
+    lab.page.wait_for_timeout(1000)
+    times = cell.evaluate(TIME_MOVES, MOVES)
+    lab.command("notebook:clear-cell-output")
+    return statistics.median(times), max(times)
+
+
+def main():
+    print("| Activity | Density | Course, ms | Slowest, ms | `interact`, ms | Ratio |")
+    print("|---|---|---|---|---|---|")
+    for density in 1, 2:
+        setup = (
+            f"import sys; sys.path.append({str(Path.cwd())!r})\n"
+            "from benchmarks.interact_peer import show\nfrom course_lib import activities"
+        )
+        pairs = {n: (f"activities.{n}()  #", f"show(activities.{n}(), {density})") for n in NAMES}
+        sources = [setup, *(source for pair in pairs.values() for source in pair)]
+        notebook = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(source) for source in sources],
+            metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+        )
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            course_server(Path(scratch)) as server,
+            browser_page(density) as page,
+        ):
+            nbformat.write(notebook, Path(scratch, "course", "timing.ipynb"))
+            lab = Lab(page, server)
+            lab.open("timing.ipynb")
+            lab.command("notebook:run-cell")
+            for name, pair in pairs.items():
+                (ours, worst), (peer, _) = (measure(lab, source) for source in pair)
+                row = [name, density, *map(round, (ours, worst, peer)), round(peer / ours, 1)]
+                print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
