@@ -139,8 +139,9 @@ class ChanceCorrelation(Activity[Vector]):
     def background(self, figure: Figure) -> Panels:
         spread, sample = figure.subplots(1, 2, width_ratios=[3, 2])
         spread.set(title="4,000 simulated samples of pure noise", xlabel="correlation r")
-        spread.set(ylabel="how often", xlim=(-1, 1), ylim=(0, 1.05), yticks=[])
-        sample.set(title="The strongest of the first 20", xlabel="x", ylabel="y")
+        spread.set(ylabel="how often", xlim=(-1, 1), ylim=(0, 1.1), yticks=[])
+        spread.text(HUBBLE.r2**0.5, 1.01, "Hubble's r", ha="center", fontsize=9)
+        sample.set(title="Strongest of 20 samples", xlabel="x", ylabel="y")
         sample.set(xlim=(-3.5, 3.5), ylim=(-3.5, 3.5))
         return spread, sample
 
@@ -149,13 +150,14 @@ class ChanceCorrelation(Activity[Vector]):
         edges = np.linspace(-1, 1, 41)
         histogram(spread, numbers, edges, BLUE)
         histogram(spread, numbers, edges, ORANGE, only=np.abs(numbers) >= settings.size)
+        spread.plot([HUBBLE.r2**0.5] * 2, [0, 0.95], "--", color=INK, linewidth=1)
         best = np.abs(numbers[:20]).argmax()
         sample.plot(self.x[: settings.n, best], self.y[: settings.n, best], "o", color=INK)
 
     def readout(self, settings: Settings, numbers: Vector) -> str:
         return (
             f"With {settings.n} points, {np.mean(np.abs(numbers) >= settings.size):.1%} of the "
-            f"samples have |r| of at least {settings.size:.2f}, and the strongest of the first 20 "
+            f"samples have |r| of at least {settings.size:.2f}, and the strongest of 20 samples "
             f"has |r| = {np.abs(numbers[:20]).max():.2f}."
         )
 
@@ -177,6 +179,8 @@ class BreakAnAssumption(Activity[Experiments]):
         "noise with an offset",
         "error in x",
         "the wrong curve",
+        "drifting noise",
+        "unequal noise",
     )
     controls = {
         "fault": Menu("What is wrong", FAULTS),
@@ -210,6 +214,12 @@ class BreakAnAssumption(Activity[Experiments]):
             noise = noise * (1 + 7 * severity * self.is_wild[:, :n])
         elif settings.fault == "noise with an offset":
             noise = noise + 3 * severity
+        elif settings.fault == "drifting noise":
+            lag = np.abs(np.subtract.outer(np.arange(n), np.arange(n)))
+            noise = noise @ np.linalg.cholesky((0.9 * severity) ** lag).T
+        elif settings.fault == "unequal noise":
+            sigma = np.exp(0.4 * severity * true_x)
+            noise = noise * sigma / np.sqrt(np.mean(sigma**2))
         elif settings.fault == "error in x":
             x = x + 3 * severity * self.x_noise[:, :n]
         y = self.truth(true_x, settings) + noise

@@ -53,7 +53,7 @@ class ChooseTerms(Activity[stats.LinearFit]):
         data.set(xlim=(10, 160), ylim=(0, 225))
         residuals.axhline(0, color=GREY, linewidth=1)
         residuals.set(title="Residuals", xlabel="time (min)", ylabel="residual (mg/L)")
-        residuals.set(xlim=(10, 130), ylim=(-85, 85))
+        residuals.set(xlim=(10, 130), ylim=(-75, 85))
         return data, residuals
 
     def draw(self, panels: Panels, settings: Settings, numbers: stats.LinearFit) -> None:
@@ -66,7 +66,7 @@ class ChooseTerms(Activity[stats.LinearFit]):
 
     def readout(self, settings: Settings, numbers: stats.LinearFit) -> str:
         return (
-            f"With p = {numbers.p}, RSS is {numbers.rss:,.0f} (mg/L)², R² is "
+            f"With {numbers.p} of the 6 parameters, RSS is {numbers.rss:,.0f} (mg/L)², R² is "
             f"{abs(numbers.r2):.4f} and s is {numbers.sigma:.1f} mg/L."
         )
 
@@ -85,12 +85,7 @@ class AddNoise(Activity[Matrix]):
 
     def compute(self, settings: Settings) -> Matrix:
         """R², the fitting error and the prediction error, with a column for each model so far."""
-        if settings.columns > 6:
-            raise ValueError(
-                "Twelve parameters pass through all twelve points, so R² is 1, and with one point "
-                "left out there are too few to fit the model at all."
-            )
-        noise = np.random.default_rng(settings.draw).normal(size=(6, len(SOLIDS)))
+        noise = np.random.default_rng(settings.draw).normal(size=(7, len(SOLIDS)))
         X = np.column_stack([DEPTH, TIME, TIME**2, DEPTH * TIME, *noise])
         fits = [stats.fit_linear(X[:, : 4 + k], SOLIDS) for k in range(settings.columns + 1)]
         return np.transpose([[f.r2, np.sqrt(f.rss / f.n), np.sqrt(f.press / f.n)] for f in fits])
@@ -100,7 +95,7 @@ class AddNoise(Activity[Matrix]):
         r2.set(title="The fit looks better", xlabel="columns of simulated noise", ylabel="R²")
         r2.set(xlim=(-0.3, 7.3), xticks=range(8), ylim=(0.98, 1.001))
         errors.set(title="Does it predict better?", xlabel="columns of simulated noise")
-        errors.set(ylabel="root mean square error (mg/L)", yscale="log", ylim=(0.05, 5000))
+        errors.set(ylabel="root mean square error (mg/L)", yscale="log", ylim=(0.05, 20_000))
         errors.set_yticks([0.1, 1, 10, 100, 1000], ["0.1", "1", "10", "100", "1,000"])
         errors.plot([], [], "s-", color=RED, label="predicting a left-out case")
         errors.plot([], [], "o-", color=BLUE, label="fitting the cases")
@@ -115,6 +110,11 @@ class AddNoise(Activity[Matrix]):
 
     def readout(self, settings: Settings, numbers: Matrix) -> str:
         r2, fitting, predicting = numbers[:, -1]
+        if np.isnan(predicting):
+            return (
+                "Twelve parameters pass through all twelve points, so R² is 1, and with one point "
+                "left out there are too few to fit the model at all."
+            )
         return (
             f"R² is {r2:.4f}, and the model misses the cases it was fitted to by {fitting:.1f} "
             f"mg/L, but a left-out case by {predicting:.1f} mg/L (root mean square)."
@@ -143,7 +143,7 @@ class Coverage(Activity[Intervals]):
     SHOWN = 60
 
     def __init__(self) -> None:
-        self.noise = np.random.default_rng(4).normal(size=(30, 5000))
+        self.noise = np.random.default_rng(4).normal(size=(30, 20_000))
 
     def compute(self, settings: Settings) -> Intervals:
         n, noise = settings.n, self.noise[: settings.n]
@@ -156,23 +156,25 @@ class Coverage(Activity[Intervals]):
         return Intervals(multiplier, 1 + error - half, 1 + error + half, np.abs(error) <= half)
 
     def background(self, figure: Figure) -> Panels:
-        axes = figure.add_subplot(title=f"The first {self.SHOWN} of 5,000 simulated experiments")
+        axes = figure.add_subplot(title=f"The first {self.SHOWN} of 20,000 simulated experiments")
         axes.axhline(1, color=INK, linestyle="--", linewidth=1, label="true slope")
         axes.plot([], [], "o-", color=BLUE, linewidth=1, markersize=3, label="covers it")
         axes.plot([], [], "X-", color=RED, linewidth=2.2, markersize=7, label="misses it")
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, columnspacing=1)
-        axes.set(xlabel="experiment", ylabel="slope", xlim=(0, self.SHOWN + 1), ylim=(-1.2, 3.2))
+        axes.set(xlabel="experiments, from the shortest interval to the longest", ylabel="slope")
+        axes.set(xlim=(0, self.SHOWN + 1), ylim=(-1.2, 3.2))
         return [axes]
 
     def draw(self, panels: Panels, settings: Settings, numbers: Intervals) -> None:
+        order = np.argsort((numbers.upper - numbers.lower)[: self.SHOWN])
         for covers, colour, marker, width in (True, BLUE, "o", 1), (False, RED, "X", 2.2):
-            i = np.flatnonzero(numbers.covers[: self.SHOWN] == covers)
-            lower, upper = numbers.lower[i], numbers.upper[i]
+            i = np.flatnonzero(numbers.covers[order] == covers)
+            lower, upper = numbers.lower[order[i]], numbers.upper[order[i]]
             segments(panels[0], i + 1, lower, i + 1, upper, color=colour, linewidth=width)
             panels[0].plot(i + 1, (lower + upper) / 2, marker, color=colour, markersize=3 * width)
 
     def readout(self, settings: Settings, numbers: Intervals) -> str:
         return (
             f"Intervals of ± {numbers.multiplier:.2f} standard errors promise {settings.level}% "
-            f"and cover the true slope in {numbers.covers.mean():.1%} of the 5,000 experiments."
+            f"and cover the true slope in {numbers.covers.mean():.1%} of the 20,000 experiments."
         )

@@ -68,12 +68,17 @@ function render({ model, el }) {
   const readout = add(el, "p", { className: "course-readout", ariaLive: "polite" });
   add(el, "style", { textContent: `.course-still-${model.get("name")} { display: none }` });
 
-  // The browser keeps the old picture on show until the new one has loaded, so nothing flickers.
+  // The old picture stays on show until the new one has loaded, so nothing flickers.
+  let received = 0;
+  let shown = 0;
   follow(model, "frame", () => {
-    const old = picture.src;
-    picture.src = URL.createObjectURL(new Blob([model.get("frame").png], { type: "image/png" }));
-    readout.textContent = model.get("frame").readout;
-    URL.revokeObjectURL(old);
+    const [frame, number, next] = [model.get("frame"), ++received, new Image()];
+    next.src = URL.createObjectURL(new Blob([frame.png], { type: "image/png" }));
+    next.onload = () => {
+      URL.revokeObjectURL(number > shown ? picture.src : next.src);
+      if (number < shown) return;
+      [shown, picture.src, readout.textContent] = [number, next.src, frame.readout];
+    };
   });
   addHandles(model, screen);
 

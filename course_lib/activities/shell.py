@@ -117,13 +117,12 @@ class Shell:
         try:
             numbers = self.activity.compute(settings)
         except ValueError as impossible:
-            png, readout = self.canvas.frame(lambda _: None, self.screen.density), str(impossible)
-        else:
-            png = self.canvas.frame(
-                lambda panels: self.activity.draw(panels, settings, numbers), self.screen.density
-            )
-            readout = self.activity.readout(settings, numbers)
-        self.screen.frame = {"png": png, "readout": readout}
+            self.screen.frame = self.screen.frame | {"readout": str(impossible)}
+            return
+        png = self.canvas.frame(
+            lambda panels: self.activity.draw(panels, settings, numbers), self.screen.density
+        )
+        self.screen.frame = {"png": png, "readout": self.activity.readout(settings, numbers)}
 
     def show(self) -> None:
         """Show the widget, and a still picture that the widget hides for as long as it is live."""

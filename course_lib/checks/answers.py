@@ -1,5 +1,6 @@
 """The kinds of answer that an exercise can ask for, and how each is judged."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -9,7 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from pandas.api.types import is_list_like
 
-from course_lib.checks.compare import agrees, as_numbers, brief, describe, shape_in_words
+from course_lib.checks.compare import (
+    advice_on_type,
+    agrees,
+    as_numbers,
+    brief,
+    describe,
+    shape_in_words,
+)
 
 Mistakes: TypeAlias = Mapping[str, Callable[..., Any]]  # what to say, and the slip that earns it
 
@@ -54,6 +62,8 @@ class Function:
             raise Wrong(
                 f"`{self.name}` stopped with {type(error).__name__}: {str(error)[:300]}",
                 f"It was called with {shown}. Call it yourself to see the line that failed.",
+                *["A power is written `**`, not `^`."]
+                * bool(re.search(r"_xor|for \^", str(error))),
             ) from None
         if result is ...:
             raise Blank
@@ -66,7 +76,7 @@ class Function:
         if agrees(found, expected, FUNCTION_TOLERANCE):
             return
         advice = _recognise(self.mistakes, found, case, FUNCTION_TOLERANCE)
-        expected = np.squeeze(expected)
+        expected = np.asarray(expected).squeeze()
         if found.shape != expected.shape:
             raise Wrong(
                 f"`{self.name}` returned {shape_in_words(found)} where "
@@ -94,7 +104,10 @@ class Number:
     tolerance: float = 5e-3  # allows three significant digits
 
     def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
-        found, expected = _numbers(answer, f"`{self.name}` is"), np.squeeze(self.solution(data))
+        found, expected = (
+            _numbers(answer, f"`{self.name}` is"),
+            np.asarray(self.solution(data)).squeeze(),
+        )
         if agrees(found, expected, self.tolerance):
             return
         advice = _recognise(self.mistakes, found, (data,), self.tolerance)
@@ -105,7 +118,9 @@ class Number:
                 *advice,
             )
         if not advice and agrees(found, expected, 5 * self.tolerance):
-            advice = ["It is close. If you rounded along the way, keep more digits."]
+            advice = [
+                "It is close. Check the details of your method, and that you did not round early."
+            ]
         raise Wrong(f"`{self.name}` is {brief(found)}, which is not the right value.", *advice)
 
 
@@ -133,6 +148,7 @@ class Names:
     name: str
     solution: Callable[[Any], Collection[str]]
     mistakes: Mistakes
+    among: Sequence[str]
 
     def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
         if not (is_list_like(answer) and all(isinstance(name, str) for name in answer)):
@@ -141,6 +157,8 @@ class Names:
                 'but it should be a list of names, such as `["a", "b"]`.'
             )
         names = set(answer) - {"intercept"}
+        if unknown := sorted(names.difference(self.among)):
+            raise Wrong(f"`{unknown[0]}` is not one of the names: {', '.join(self.among)}.")
         if names != set(self.solution(data)):
             advice = [text for text, slip in self.mistakes.items() if names == set(slip(data))]
             raise Wrong(f"`{self.name}` is not the right set of terms.", *advice[:1])
@@ -152,13 +170,16 @@ Answer: TypeAlias = Function | Number | Choice | Names
 def _numbers(value: Any, subject: str) -> np.ndarray:
     numbers = as_numbers(value)
     if numbers is None:
-        raise Wrong(f"{subject} {describe(value)}, where plain numbers should be.")
+        raise Wrong(
+            f"{subject} {describe(value)}, where plain numbers should be.", *advice_on_type(value)
+        )
     return numbers
 
 
 def _recognise(
     mistakes: Mistakes, found: np.ndarray, inputs: tuple[Any, ...], tolerance: float
 ) -> list[str]:
+    advice = [text for text, slip in mistakes.items() if agrees(found, slip(*inputs), tolerance)]
     if not np.isfinite(found).all():
-        return ["Look for a division by zero, or the root or logarithm of a negative number."]
-    return [text for text, slip in mistakes.items() if agrees(found, slip(*inputs), tolerance)][:1]
+        advice.append("Look for a division by zero, or a function given a value outside its range.")
+    return advice[:1]

@@ -43,7 +43,7 @@ class Exercise:
                 more = f'More help: `hint("{self.id}")`'
                 return Feedback("failed", (so_far + first, *advice, more))
             right.append(name)
-        return Feedback("passed", (f"{self.title}: done.",))
+        return Feedback("passed", (f"You have finished “{self.title}”.",))
 
     def hint(self, level: int) -> Feedback:
         """The hints up to `level`."""

@@ -76,6 +76,11 @@ def lean_band(runs: pd.DataFrame, level: float, kind: Any) -> Vector:
     return lean_fit(runs).band(0.8, level, kind=kind)[["lower", "upper"]].to_numpy()
 
 
+def lean_band_by_normal(runs: pd.DataFrame) -> Vector:
+    fit = lean_fit(runs)
+    return lean_band(runs, 2 * special.stdtr(fit.df, special.ndtri(0.95)) - 1, "prediction")
+
+
 def spring_fit(d: pd.DataFrame, power: int = 2) -> LinearFit:
     return fit_linear(d.load_n, d.length_mm, weights=d.sigma_mm**-power, absolute_sigma=True)
 
@@ -234,6 +239,8 @@ EXERCISES = [
                     "That is the 95% interval for the mean. Change both the kind and the level.": (
                         lambda d: lean_band(d, 0.95, "confidence")
                     ),
+                    "You took the multiplier from the normal distribution. `fit.band` takes it "
+                    "from t, which allows for having estimated the noise.": lean_band_by_normal,
                     "Leave out the fitted value, and give only the two ends.": (
                         lambda d: lean_fit(d).band(0.8, 0.9, kind="prediction")
                     ),
@@ -291,6 +298,9 @@ EXERCISES = [
                     "`np.polyfit` squares its `w`, so it needs 1 / sigma.": (
                         lambda x, y, sigma: slope(x, y, sigma**-4)
                     ),
+                    "You divided x and y by sigma, but not the column of ones.": (
+                        lambda x, y, sigma: slope(x / sigma, y / sigma)
+                    ),
                     "That is the unweighted slope.": lambda x, y, sigma: slope(x, y),
                     "The sums are weighted, but the two means must be weighted too.": (
                         lambda x, y, sigma: (
@@ -310,7 +320,7 @@ EXERCISES = [
     ),
     Exercise(
         "1.8",
-        "Does the spring obey Hooke's law?",
+        "Testing Hooke's law",
         [
             Number(
                 "spring_chi2",
@@ -319,6 +329,9 @@ EXERCISES = [
                     "You weighted by 1 / sigma. Use 1 / sigma².": lambda d: spring_fit(d, 1).chi2,
                     "That is the plain RSS. Chi-square measures each residual in its own sigma.": (
                         lambda d: spring_fit(d, 0).chi2
+                    ),
+                    "A fit has a chi-square only if you pass `absolute_sigma=True`.": lambda d: (
+                        np.nan
                     ),
                     "That is chi-square per degree of freedom. Give the sum itself.": (
                         lambda d: spring_fit(d).chi2 / (len(d) - 2)
@@ -385,10 +398,15 @@ EXERCISES = [
                     ),
                 },
             ),
+            Number(
+                "peak_nox",
+                lambda d: fit_polynomial(d.E, d.NOx, 2).predict(peak(d)),
+                {"That is the highest single run. Use the fitted curve.": lambda d: d.NOx.max()},
+            ),
         ],
         [
             'Look first: `plots.scatter(engine["E"], engine["NOx"])`.',
-            "`stats.fit_polynomial(x, y, 2).params` holds b0, b1 and b2. The curve is level where "
+            "Use `b0, b1, b2 = stats.fit_polynomial(x, y, 2).params`. The curve is level where "
             "b1 + 2 b2 E = 0.",
         ],
         ethanol,
@@ -398,7 +416,8 @@ EXERCISES = [
         "Written: what the interval leaves out",
         [],
         [
-            "What is the standard error computed from? Would that change if every x were doubled?",
+            "Suppose that every reading of the reference were 2% too low. Would the slope change? "
+            "Would the residuals?",
             "Go through the three assumptions. For each, ask whether breaking it would leave a "
             "trace in the residuals.",
         ],

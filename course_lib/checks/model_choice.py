@@ -22,7 +22,7 @@ def treated_enzyme() -> pd.DataFrame:
 
 def predictions(rng: np.random.Generator) -> tuple[Vector, Vector]:
     y = rng.choice(np.arange(10.0, 30), rng.integers(4, 8), replace=False)
-    return y, (y + rng.normal(1, 2, len(y))).round(1)
+    return y, (y + rng.normal(3, 2, len(y))).round(1)
 
 
 def design(rng: np.random.Generator) -> tuple[Matrix, Vector]:
@@ -55,8 +55,12 @@ def engine_f_against_reduced(runs: pd.DataFrame) -> float:
     return f_test(reduced, full).f * (full.sigma / reduced.sigma) ** 2
 
 
+def engine_subsets(runs: pd.DataFrame, scale: Any = np.log) -> pd.DataFrame:
+    return all_subsets(engine_terms(runs), scale(runs.NOx), keep=["E", "C"])
+
+
 def chosen(runs: pd.DataFrame, score: str, pick: str = "idxmin") -> tuple[str, ...]:
-    table = all_subsets(engine_terms(runs), np.log(runs.NOx), keep=["E", "C"])
+    table = engine_subsets(runs)
     return table.loc[table[score].agg(pick), "terms"]
 
 
@@ -105,6 +109,9 @@ EXERCISES = [
                     ),
                     "The total sum of squares is measured from the mean of y, not from zero.": (
                         lambda y, f: 1 - np.sum((y - f) ** 2) / np.sum(y**2)
+                    ),
+                    "Measure the total sum of squares from the mean of y, not of `fitted`.": (
+                        lambda y, f: 1 - np.sum((y - f) ** 2) / np.sum((y - f.mean()) ** 2)
                     ),
                     "The squared correlation equals R² only for a least-squares fit with an "
                     "intercept. Use 1 - RSS / TSS.": lambda y, f: np.corrcoef(y, f)[0, 1] ** 2,
@@ -161,6 +168,9 @@ EXERCISES = [
                     "You used the normal distribution. An estimated standard error calls for t.": (
                         lambda b, se, df, level: interval(b, se, np.inf, level)
                     ),
+                    "1.96 suits only 95% and endless data. Get the multiplier from t.": (
+                        lambda b, se, df, level: interval(b, se, np.inf, 0.95)
+                    ),
                     "You left all of 1 - level in one tail. Put half of it in each.": (
                         lambda b, se, df, level: interval(b, se, df, 2 * level - 1)
                     ),
@@ -181,7 +191,7 @@ EXERCISES = [
     ),
     Exercise(
         "2.4",
-        "Does compression matter?",
+        "Testing for compression",
         [
             Number(
                 "f_ratio",
@@ -259,8 +269,22 @@ EXERCISES = [
                     "Include the two kept terms in your list.": (
                         lambda d: set(chosen(d, "bic")) - {"E", "C"}
                     ),
+                    "That is the row labelled 0. After sorting, the first row is `.iloc[0]`.": (
+                        lambda d: ("E", "C")
+                    ),
                 },
-            )
+                among=("E", "E2", "E3", "E4", "C", "C2", "CE"),
+            ),
+            Number(
+                "best_bic",
+                lambda d: engine_subsets(d).bic.min(),
+                {
+                    "You modelled NOx itself. Take its logarithm.": (
+                        lambda d: engine_subsets(d, np.asarray).bic.min()
+                    ),
+                    "That is its AIC.": lambda d: engine_subsets(d).aic.min(),
+                },
+            ),
         ],
         [
             "Make a dict of the seven columns, with exactly the names in the question.",
@@ -290,6 +314,12 @@ EXERCISES = [
                     "That is the uncentred R² again. Measure TSS from the mean velocity.": (
                         lambda d: origin_fit(d).r2
                     ),
+                    "With no intercept, RegSS and RSS do not add up to TSS. Use 1 - RSS / TSS.": (
+                        lambda d: (
+                            np.sum((origin_fit(d).fitted - d.velocity_km_s.mean()) ** 2)
+                            / hubble_fit(d).tss
+                        )
+                    ),
                     "That is the R² of the line with an intercept. Use the other line's RSS.": (
                         lambda d: hubble_fit(d).r2
                     ),
@@ -314,6 +344,12 @@ EXERCISES = [
                     "That is still in squared log units.": lambda d: power_law(d).press,
                     "You converted the fitted values. Convert the left-out predictions.": (
                         lambda d: unlogged_squares(d, power_law(d).residuals)
+                    ),
+                    "A residual is observed minus predicted, so subtract it from the log rate.": (
+                        lambda d: unlogged_squares(d, -power_law(d).deleted_residuals)
+                    ),
+                    "A residual cannot be converted by itself. Convert the prediction.": (
+                        lambda d: np.sum(np.exp(power_law(d).deleted_residuals) ** 2)
                     ),
                     "A sum of squares cannot be converted as a whole. Convert each prediction.": (
                         lambda d: np.exp(power_law(d).press)
@@ -344,6 +380,8 @@ EXERCISES = [
         [
             "If none of the 60 measurements mattered, how many would have p below 0.05?",
             "Which data chose the model, and which data tested it?",
+            "Try it: simulate 25 lakes of pure noise, as in section 5 of the lesson, and see "
+            "what R² the best three of 60 columns can reach.",
         ],
     ),
     Exercise(
@@ -358,6 +396,10 @@ EXERCISES = [
                     "You chose the column once, from all the cases, so each left-out case helped "
                     "to choose it. Choose again inside the loop.": (
                         partial(selection_press, again=False)
+                    ),
+                    "That is the best column's own PRESS. Every case helped to choose that "
+                    "column, so choose again inside the loop.": (
+                        lambda X, y: min(fit_linear(column, y).press for column in X.T)
                     ),
                     "You chose the most positive correlation. A negative one predicts as well.": (
                         partial(selection_press, rank=np.asarray)

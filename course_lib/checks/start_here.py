@@ -64,6 +64,9 @@ EXERCISES = [
                     "That is the mean of all the rows. Keep only the treated ones.": (
                         lambda d: d.rate.mean()
                     ),
+                    'No row was chosen. The word is "treated", all in small letters.': lambda d: (
+                        np.nan
+                    ),
                     "That is the mean of the untreated rows.": (
                         lambda d: d.rate[d.state != "treated"].mean()
                     ),

@@ -12,6 +12,7 @@ MAX_MEGABYTES = 100
 SEPARATORS = "\t;, "
 LOOKS_NUMERIC = re.compile(r"[-+−(]?[$€£]?\s?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€)-]?")
 LOOKS_LIKE_DATE = re.compile(r"\d\d?\.\d\d?\.\d\d(\d\d)?")
+SUMMARY_LABEL = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -58,6 +59,9 @@ def _parse(text: str) -> pd.DataFrame:
             del table[name]
         elif pd.api.types.infer_dtype(table[name]) == "string":
             table[name] = _as_text(table[name])
+    label = str(table.iloc[-1, 0])
+    if SUMMARY_LABEL.fullmatch(label) and (table.iloc[:, 0] == label).sum() == 1:
+        raise ValueError(f"the last row, {label}, looks like a summary and not a case. Delete it.")
     return table
 
 

@@ -39,7 +39,8 @@ def fit(
         left.legend()
     left.set(title="Data and fit", xlabel=xlabel, ylabel=ylabel)
     _draw_residuals(right, result, x)
-    right.set(title="Residuals", xlabel=xlabel, ylabel=ylabel)
+    unit = "".join(ylabel.partition(" (")[1:])
+    right.set(title="Residuals", xlabel=xlabel, ylabel=f"residual{unit}")
     return Picture(figure, alt or f"{ylabel} against {xlabel}, with the fit and its residuals.")
 
 
@@ -84,6 +85,10 @@ def subsets(table: pd.DataFrame, score: str, *, ylabel: str = "", alt: str = "")
     best = table[score].groupby(size).agg("max" if score.endswith("r2") else "min")
     axes.plot(size, table[score], "o", color=GREY, fillstyle="none", label="other models")
     axes.plot(best.index, best, "o-", color=BLUE, label="best of its size")
+    for label in table.index[table[score] == size.map(best)]:
+        if isinstance(label, str):  # the user has named the models
+            place = size[label], table.loc[label, score]
+            axes.annotate(label, place, xytext=(4, 6), textcoords="offset points")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return Picture(figure, alt or f"{score} of every subset against its number of parameters.")

@@ -57,12 +57,17 @@ def curves(
 
 @course_style()
 def histogram(
-    values: ArrayLike, *, mark: float | None = None, xlabel: str = "value", alt: str = ""
+    values: ArrayLike,
+    *,
+    span: tuple[float, float] | None = None,
+    mark: float | None = None,
+    xlabel: str = "value",
+    alt: str = "",
 ) -> Picture:
-    """Counts in twenty bins, with a dashed line at `mark`."""
+    """Counts in twenty bins across `span`, with a dashed line at `mark`."""
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel=xlabel, ylabel="count")
-    axes.hist(values, bins=20, color=BLUE, edgecolor="white")
+    axes.hist(values, bins=20, range=span, color=BLUE, edgecolor="white")
     if mark is not None:
         axes.axvline(mark, color=RED, linestyle="--")
     return Picture(figure, alt or f"Histogram of {xlabel}.")

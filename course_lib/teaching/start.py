@@ -1,5 +1,6 @@
 """`course start`: give the learner their own copy, and open it."""
 
+import os
 from pathlib import Path
 
 from jupyterlab.labapp import LabApp
@@ -8,12 +9,15 @@ import course_lib
 from course_lib.teaching.notebooks import FOLDERS, CourseError, edition, read
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
+LAB_SETTINGS = Path(__file__).with_name("lab")  # turns off Lab's news and its check for updates
 
 
 def start(arguments: list[str], default: Path, *, solutions: bool) -> None:
     named, options = split_folder(arguments)
     folder = (named or default).expanduser().resolve()
     print(*copy_course(material(), folder, solutions=solutions), sep="\n", flush=True)
+    search_path = filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(LAB_SETTINGS)])
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(search_path)
     ours = {"--notebook-dir": folder, "--LabApp.default_url": f"/lab/tree/{FIRST_LESSON}"}
     given = {option.partition("=")[0] for option in options}
     LabApp.launch_instance([f"{name}={ours[name]}" for name in ours.keys() - given] + options)

@@ -67,6 +67,7 @@ def test_one_column(read):
         ("x;y\n1;2\n3;4,5\n", "column y has '4,5' in data row 2"),
         ("x,y\n1,2\n3,<5\n4,6\n", "column y has '<5' in data row 2"),
         ('x,y\n1,"2\n3,4\n', "quotation mark"),
+        (CLEAN + "Total,3,2.4\n", "last row, Total, looks like a summary"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )

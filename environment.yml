@@ -1,0 +1,20 @@
+name: regression-course
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.9.13
+  - ipykernel>=6.29
+  - ipywidgets>=8.1.5
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - nbclient>=0.10
+  - nbformat>=5.10
+  - numpy>=2.0
+  - pandas>=2.2.2
+  - pillow>=10.3
+  - scipy>=1.13
+  - pip
+  - pip:
+      - -e .

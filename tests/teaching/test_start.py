@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from course_lib.teaching import start
+from course_lib.teaching.cli import main
+from course_lib.teaching.notebooks import CourseError
+
+LESSON = Path("exercises/01_least_squares.ipynb")
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def launches(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("JUPYTER_CONFIG_PATH", "")
+    calls = []
+    monkeypatch.setattr(start.LabApp, "launch_instance", calls.append)
+    return calls
+
+
+def test_start_copies_the_course_and_opens_lesson_0(launches, root):
+    main(["start"])
+    for part in "notebooks", "exercises", "solutions":
+        originals = {Path(p.name): p.read_bytes() for p in (root / part).glob("*.ipynb")}
+        assert contents(Path("my-course", part)) == originals
+    assert sorted(launches[0]) == [
+        "--LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb",
+        f"--notebook-dir={Path('my-course').resolve()}",
+    ]
+
+
+def test_no_solutions(launches):
+    main(["start", "--port", "9000", "--no-solutions", "my work"])
+    assert sorted(p.name for p in Path("my work").iterdir()) == ["exercises", "notebooks"]
+    assert launches[0][2:] == ["--port", "9000"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder"),
+    [
+        ("--port 9000", None),
+        ("--port=9000 here", "here"),
+        ("--no-browser here", "here"),
+        ("here --ip 127.0.0.1 --no-browser", "here"),
+        ("--ServerApp.port 9000 -y here", "here"),
+    ],
+)
+def test_the_folder_is_told_from_an_options_value(arguments, folder):
+    found, options = start.split_folder(arguments.split())
+    assert found == (folder and Path(folder))
+    assert options == [word for word in arguments.split() if word != folder]
+
+
+def test_nothing_is_overwritten_and_newer_versions_are_pointed_out(root, tmp_path):
+    start.copy_course(root, tmp_path, solutions=True)
+    notebook = json.loads((tmp_path / LESSON).read_bytes())
+    notebook["cells"][0]["source"] = "my own notes"
+    (tmp_path / LESSON).write_text(json.dumps(notebook))
+    assert len(start.copy_course(root, tmp_path, solutions=True)) == 1  # edited, but current
+
+    notebook["metadata"]["course"]["edition"] = "an earlier one"
+    (tmp_path / LESSON).write_text(json.dumps(notebook))
+    (tmp_path / "notebooks/00_start_here.ipynb").write_text("{ damaged")
+    before = contents(tmp_path)
+    (tmp_path / "solutions/00_start_here.ipynb").unlink()
+    said = "\n".join(start.copy_course(root, tmp_path, solutions=True))
+    assert contents(tmp_path) == before
+    assert f"A newer version of {LESSON.as_posix()} is at {root / LESSON}" in said
+    assert "00_start_here.ipynb cannot be read" in said
+
+
+def test_bad_folders(launches):
+    Path("file").write_text("mine")
+    with pytest.raises(SystemExit, match="is a file"):
+        main(["start", "file"])
+    with pytest.raises(CourseError, match="Give one folder"):
+        start.split_folder(["my", "work"])
+    assert not launches
