@@ -15,10 +15,13 @@ from numpy.polynomial import chebyshev
 from course_lib.stats.inputs import Columns, Matrix, Vector, as_terms, named_columns
 
 
-def central_value(values: Vector, weights: Vector) -> float:
-    """The value nearest the mean. Unlike the mean, it subtracts exactly from its equals."""
-    mean = weights @ values / weights.sum()
-    return float(values[np.argmin(np.abs(values - mean) + np.where(weights > 0, 0, np.inf))])
+def central_values(columns: Matrix, weights: Vector) -> Vector:
+    """Each column's value nearest its mean. Unlike a mean, it subtracts exactly from its equals."""
+    rows = np.flatnonzero(weights)
+    rows = rows[:: 1 + len(rows) // 1000]  # roughly central is enough
+    sample, w = columns[rows], weights[rows]
+    nearest = np.abs(sample - w @ sample / w.sum()).argmin(axis=0)
+    return sample[nearest, np.arange(len(nearest))]
 
 
 @dataclass(frozen=True)

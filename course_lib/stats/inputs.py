@@ -109,7 +109,7 @@ def _as_array(values: Any, name: str) -> NDArray[Any]:
     if np.ma.isMaskedArray(values):
         return np.where(np.ma.getmaskarray(values), np.nan, values.data)
     try:
-        array = np.asarray(values)
+        array = values.to_numpy() if isinstance(values, pd.Series) else np.asarray(values)
     except ValueError:
         raise ValueError(f"{name} has rows of unequal length: give a full table.") from None
     # One string in a list makes numpy turn every entry into text, which would hide the culprit.
@@ -132,7 +132,7 @@ def _numbers_from_objects(array: NDArray[Any], name: str) -> NDArray[Any]:
 
 def _precision(column: Any, vector: Vector) -> float:
     """float32 rounds at the seventh digit, unless it holds whole numbers."""
-    dtype = np.asarray(column).dtype
+    dtype = _as_array(column, "X").dtype
     is_short_float = dtype.kind == "f" and dtype.itemsize < 8
     return float(np.finfo(dtype).eps) if is_short_float and (vector % 1).any() else EPSILON
 

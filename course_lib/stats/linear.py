@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.stats.basis import Basis, CentredTerms, ChebyshevTerms, central_value
+from course_lib.stats.basis import Basis, CentredTerms, ChebyshevTerms, central_values
 from course_lib.stats.inputs import Columns, Matrix, Terms, Vector, as_observations
 from course_lib.stats.linear_fit import LinearFit
 from course_lib.stats.solve import DependentColumn, rounding_blur, solve
@@ -39,14 +39,14 @@ def fit_linear(
         raise ValueError("X has no columns and intercept is False: give something to fit.")
     if len(terms.names) > MAX_TERMS:
         raise ValueError(f"X has {len(terms.names)} columns: give at most {MAX_TERMS}.")
-    centre = [central_value(x, w) if intercept else 0.0 for x in terms.values.T]
-    basis = CentredTerms(terms.names, np.array(centre), intercept)
+    centre = central_values(terms.values, w) if intercept else np.zeros(len(terms.names))
+    basis = CentredTerms(terms.names, centre, intercept)
     Z = basis.columns(terms.values)
     blur = rounding_blur(
         _weighted(terms.values, w), terms.precision, _weighted(Z[:, int(intercept) :], w)
     )
     try:
-        return _fit(basis, Z, np.r_[[0.0] * intercept, blur], response, w, absolute_sigma)
+        return _fit(basis, Z, np.append([0.0] * intercept, blur), response, w, absolute_sigma)
     except DependentColumn as column:
         raise ValueError(_describe_dependence(column, basis)) from None
 
@@ -104,7 +104,7 @@ def _fit(
         raise ValueError(
             f"y has {n} usable rows but the model has {p} parameters: add rows or drop terms."
         )
-    offset = central_value(y, w) if basis.intercept else 0.0
+    offset = central_values(y[:, None], w)[0] if basis.intercept else 0.0
     coefficients, R_inverse = solve(_weighted(Z, w), np.sqrt(w) * (y - offset), blur)
     residuals = (y - offset) - Z @ coefficients
     coefficients[0] += offset

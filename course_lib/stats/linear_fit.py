@@ -9,11 +9,13 @@ import pandas as pd
 from scipy import special
 
 from course_lib.stats import criteria
-from course_lib.stats.basis import Basis, central_value, columns_at
+from course_lib.stats.basis import Basis, central_values, columns_at
 from course_lib.stats.criteria import ratio
 from course_lib.stats.display import Result, Summary
 from course_lib.stats.inputs import Columns, Matrix, Vector, require_level
 from course_lib.stats.solve import lengths, without_rounding_noise
+
+ENDS = pd.Index(["lower", "upper"])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +37,7 @@ class LinearFit(Result):
 
     @property
     def params(self) -> pd.Series:
-        return self._by_name(self.basis.to_params() @ self.coefficients)
+        return self._by_name(self._params)
 
     def predict(self, x: Columns) -> Any:
         """The fitted mean at new points: an array, or a number if x is one."""
@@ -67,7 +69,7 @@ class LinearFit(Result):
         """The total sum of squares: about the mean of y, or about zero if there is no intercept."""
         y = self.y
         if self.basis.intercept:
-            y = y - central_value(y, self.weights)
+            y = y - central_values(y[:, None], self.weights)
             y = y - self.weights @ y / self.weights.sum()
         return float(self.weights @ y**2)
 
@@ -118,11 +120,11 @@ class LinearFit(Result):
 
     @property
     def stderr(self) -> pd.Series:
-        return self._by_name(np.hypot.reduce(self._covariance_root, axis=1, initial=0))
+        return self._by_name(self._stderr)
 
     @property
     def t_ratios(self) -> pd.Series:
-        return self._by_name(ratio(self.params.to_numpy(), self.stderr.to_numpy()))
+        return self._by_name(ratio(self._params, self._stderr))
 
     @property
     def p_values(self) -> pd.Series:
@@ -131,9 +133,8 @@ class LinearFit(Result):
 
     def interval(self, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals, estimate ± t × standard error, with a row a parameter."""
-        params, half = self.params.to_numpy(), self._half_width(self.stderr.to_numpy(), level)
-        ends = {"lower": params - half, "upper": params + half}
-        return pd.DataFrame(ends, index=list(self.basis.names))
+        ends = self._params[:, None] + np.outer(self._half_width(self._stderr, level), [-1, 1])
+        return pd.DataFrame(ends, index=self._index.view(), columns=ENDS.view())
 
     def band(
         self,
@@ -225,6 +226,14 @@ class LinearFit(Result):
         """A known sigma is as good as one estimated from endless data: t becomes the normal."""
         return np.inf if self.absolute_sigma else self.df
 
+    @cached_property
+    def _params(self) -> Vector:
+        return self.basis.to_params() @ self.coefficients
+
+    @cached_property
+    def _stderr(self) -> Vector:
+        return np.hypot.reduce(self._covariance_root, axis=1, initial=0)
+
     @property
     def _covariance_root(self) -> Matrix:
         return self.sigma * self.basis.to_params() @ self.R_inverse
@@ -239,7 +248,7 @@ class LinearFit(Result):
         return special.stdtrit(self._noise_df, (1 + level) / 2) * stderr
 
     def _by_name(self, values: Vector) -> pd.Series:
-        return pd.Series(values, index=self._index)
+        return pd.Series(values, index=self._index.view(), copy=True)
 
     @cached_property
     def _index(self) -> pd.Index:

@@ -6,6 +6,7 @@ from scipy.linalg import lapack
 from course_lib.stats.inputs import EPSILON, Matrix, Vector
 
 ARITHMETIC_ERROR = 50 * EPSILON  # what a decomposition may lose, relative to a column's length
+BLOCK = 2**12  # this many products of two 20-bit numbers add up exactly
 
 
 class DependentColumn(Exception):
@@ -62,13 +63,15 @@ def _invert(R: Matrix, blur: Vector) -> Matrix:
 
 def _accurate_product(Z: Matrix, e: Vector) -> Vector:
     """Z'e to extra precision: leading digits multiply exactly, and the remainders are small."""
-    e_high = _leading_bits(e)
-    split = ((z, _leading_bits(z)) for z in Z.T)
-    e_low = e - e_high
-    return np.array([high @ e_high + (high @ e_low + (z - high) @ e) for z, high in split])
+    product = np.zeros(Z.shape[1])
+    for start in range(0, len(e), BLOCK):
+        z, r = Z[start : start + BLOCK], e[start : start + BLOCK]
+        z_high, r_high = _leading_bits(z), _leading_bits(r)
+        product += r_high @ z_high + ((r - r_high) @ z_high + r @ (z - z_high))
+    return product
 
 
-def _leading_bits(values: Vector) -> Vector:
-    """Adding a number 2³² times larger, and taking it off again, rounds away all but 21 bits."""
-    large = 2.0**32 * np.abs(values).max()
+def _leading_bits(values: Matrix) -> Matrix:
+    """Adding a number 2³³ times larger, and taking it off again, rounds away all but 20 bits."""
+    large = 2.0**33 * np.abs(values).max(axis=0)
     return (values + large) - large

@@ -246,6 +246,9 @@ def test_a_fit_is_frozen_and_can_be_stored():
     fit = stats.fit_polynomial([0, 1, 2, 4], [1, 2, 2, 5], 1)
     with pytest.raises(dataclasses.FrozenInstanceError):
         fit.residuals = None
+    params, shown = fit.params, repr(fit)
+    params[:] = 0
+    assert repr(fit) == shown
     assert repr(pickle.loads(pickle.dumps(fit))) == repr(fit)
 
 
