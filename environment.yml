@@ -15,6 +15,7 @@ dependencies:
   - pandas>=2.2.2
   - pillow>=10.3
   - scipy>=1.13
+  - tqdm>=4.66
   - pip
   - pip:
       - -e .

@@ -1,6 +1,10 @@
-"""From a key press on a control to the new picture, in JupyterLab in Chromium."""
+"""From a key press on a control to the new picture, in JupyterLab in Chromium.
+
+Name some activities after the command to time only those.
+"""
 
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,7 +13,7 @@ import nbformat
 from course_lib import activities
 from tests.lab import Lab, browser_page, course_server
 
-NAMES = [name for name in activities.__all__ if name != "Activity"]
+NAMES = sys.argv[1:] or [name for name in activities.__all__ if name != "Activity"]
 MOVES = 16
 
 # Works the first control, and times each step until the new picture has loaded.

@@ -6,7 +6,7 @@ from matplotlib_inline.backend_inline import set_matplotlib_formats
 
 from course_lib.activities.controls import Points, Slider
 from course_lib.activities.shell import Settings
-from course_lib.plots.style import SCREEN_DPI, SETTINGS, WIDE
+from course_lib.plots.style import SCREEN_DPI, SETTINGS
 
 
 def show(activity, density):
@@ -20,7 +20,8 @@ def show(activity, density):
                 values[name] = control.start + [0, values[name]]
         settings = Settings(**values)
         numbers = activity.compute(settings)
-        panels = activity.background(plt.figure(figsize=WIDE, dpi=SCREEN_DPI, layout="constrained"))
+        figure = plt.figure(figsize=activity.size, dpi=SCREEN_DPI, layout="constrained")
+        panels = activity.background(figure)
         activity.draw(panels, settings, numbers)
         plt.show()
         print(activity.readout(settings, numbers))

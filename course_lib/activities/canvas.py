@@ -8,16 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from course_lib.plots.style import SCREEN_DPI, WIDE, course_style, new_figure
+from course_lib.plots.style import SCREEN_DPI, course_style, new_figure
 from course_lib.stats.inputs import Matrix
 
 Panels: TypeAlias = Sequence[Axes]
 
 
 class Canvas:
-    def __init__(self, background: Callable[[Figure], Panels]) -> None:
+    def __init__(self, background: Callable[[Figure], Panels], size: tuple[float, float]) -> None:
         with course_style():
-            self.figure = new_figure(WIDE)
+            self.figure = new_figure(size)
             self.panels = background(self.figure)
             self.figure.draw_without_rendering()
         self.figure.set_layout_engine("none")

@@ -34,6 +34,7 @@ class Activity(ABC, Generic[Numbers]):
 
     controls: ClassVar[Mapping[str, Control]]
     alt: ClassVar[str]
+    size: ClassVar[tuple[float, float]] = WIDE  # inches
 
     @abstractmethod
     def compute(self, settings: Settings) -> Numbers:
@@ -63,7 +64,7 @@ class Screen(anywidget.AnyWidget):
 
     name = traitlets.Unicode().tag(sync=True)
     alt = traitlets.Unicode().tag(sync=True)
-    size = traitlets.List(traitlets.Float(), [SCREEN_DPI * side for side in WIDE]).tag(sync=True)
+    size = traitlets.List(traitlets.Float()).tag(sync=True)
     frame: Any = traitlets.Dict().tag(sync=True, echo_update=False)  # png and readout, together
     density = traitlets.Float(STILL_DENSITY).tag(sync=True)
     handles: Any = traitlets.List().tag(sync=True)  # the draggable points, as picture fractions
@@ -79,8 +80,9 @@ class Shell:
 
     def __init__(self, activity: Activity[Any]) -> None:
         self.activity = activity
-        self.canvas = Canvas(activity.background)
-        self.screen = Screen(name=type(activity).__name__, alt=activity.alt)
+        self.canvas = Canvas(activity.background, activity.size)
+        size = [SCREEN_DPI * side for side in activity.size]
+        self.screen = Screen(name=type(activity).__name__, alt=activity.alt, size=size)
         self.widgets = {
             name: control.widget()
             for name, control in activity.controls.items()

@@ -45,7 +45,8 @@ def blanks(root):
 
 @pytest.fixture(scope="module")
 def others():
-    return runpy.run_path(str(Path(__file__).with_name("other_answers.py")))
+    files = Path(__file__).with_name("other_answers").glob("*.py")
+    return {name: value for file in files for name, value in runpy.run_path(str(file)).items()}
 
 
 @each_exercise

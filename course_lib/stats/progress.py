@@ -1,0 +1,16 @@
+"""A progress bar for long jobs."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Step = TypeVar("Step")
+
+PATIENCE_SECONDS = 3
+
+
+def with_progress(steps: Iterable[Step], label: str) -> Iterable[Step]:
+    """The steps, with a bar that appears only once the job has proved slow."""
+    return tqdm(steps, label, leave=False, delay=PATIENCE_SECONDS, file=sys.stdout)
