@@ -15,11 +15,12 @@ LOOKS_LIKE_DATE = re.compile(r"\d\d?\.\d\d?\.\d\d(\d\d)?")
 SUMMARY_LABEL = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+def read_table(path: str | os.PathLike[str], *, as_text: bool = False) -> pd.DataFrame:
     """Read a UTF-8 text file that has a row of column names and then a row a case.
 
     Commas, semicolons, tabs or spaces may separate the columns, and numbers have a decimal point.
     Empty rows are skipped. An empty cell, or a mark such as NA, is read as NaN. Dates stay text.
+    With as_text, every cell is a stripped string, an empty one is "", and every row is kept.
 
     >>> from course_lib import datasets
     >>> read_table(datasets.path("settling")).shape
@@ -31,7 +32,7 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     if file.stat().st_size > MAX_MEGABYTES * 10**6:
         raise ValueError(f"{file.name} is over the limit of {MAX_MEGABYTES} MB: use part of it.")
     try:
-        return _parse(file.read_text(encoding="utf-8-sig"))
+        return _parse(file.read_text(encoding="utf-8-sig"), as_text)
     except UnicodeDecodeError:
         raise ValueError(f'{file.name} is not UTF-8 text: save it as "CSV UTF-8".') from None
     except (csv.Error, pd.errors.ParserError):
@@ -40,9 +41,11 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
         raise ValueError(f"{file.name}: {error}") from None
 
 
-def _parse(text: str) -> pd.DataFrame:
+def _parse(text: str, as_text: bool) -> pd.DataFrame:
     lines = text.split("\n")
     separator = _separator([line for line in lines[:100] if line.strip()])
+    if separator == " " and as_text:
+        separator = ","  # one column of names
     if separator == " ":
         lines = [line.strip() for line in lines]
     table = pd.read_csv(
@@ -51,9 +54,13 @@ def _parse(text: str) -> pd.DataFrame:
         skiprows=_rows_to_skip(lines, separator),
         skipinitialspace=True,
         low_memory=False,
+        dtype=str if as_text else None,
+        na_filter=not as_text,
     ).rename(columns=str.strip)
     if table.empty:
         raise ValueError("there are column names but no rows of data below them.")
+    if as_text:
+        return table.map(str.strip)
     for name in list(table):
         if name.startswith("Unnamed: ") and table[name].isna().all():
             del table[name]
