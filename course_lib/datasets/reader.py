@@ -1,130 +1,138 @@
-"""Read a user's own table, and refuse what cannot be read for certain."""
+"""Read a user's own table, say what was assumed, and refuse what cannot be read for certain."""
 
 import csv
 import io
 import os
-import re
+import unicodedata
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
+from bs4 import UnicodeDammit
+from python_calamine import CalamineError
+
+from course_lib.datasets.columns import Conventions, check_last_rows, read_columns
+from course_lib.datasets.layout import find_layout
 
 MAX_MEGABYTES = 100
-SEPARATORS = "\t;, "
-LOOKS_NUMERIC = re.compile(r"[-+−(]?[$€£]?\s?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€)-]?")
-LOOKS_LIKE_DATE = re.compile(r"\d\d?\.\d\d?\.\d\d(\d\d)?")
-SUMMARY_LABEL = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
-def read_table(path: str | os.PathLike[str], *, as_text: bool = False) -> pd.DataFrame:
-    """Read a UTF-8 text file that has a row of column names and then a row a case.
+def read_table(
+    path: str | os.PathLike[str] | BinaryIO,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header_row: int | None = None,
+    skip_rows: Iterable[int] = (),
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    missing: str | Iterable[str] = (),
+    as_text: bool | str | Iterable[str] = False,
+) -> pd.DataFrame:
+    """Read a CSV, text or Excel file, from a path or from a binary file object with a name.
 
-    Commas, semicolons, tabs or spaces may separate the columns, and numbers have a decimal point.
-    Empty rows are skipped. An empty cell, or a mark such as NA, is read as NaN. Dates stay text.
-    With as_text, every cell is a stripped string, an empty one is "", and every row is kept.
+    Each column becomes numbers, dates or text. Whatever is left out or assumed is told in a
+    warning, and whatever is ambiguous raises a ValueError that names the option to settle it.
+    Rows are numbered from 1, as a spreadsheet shows them.
 
-    >>> from course_lib import datasets
-    >>> read_table(datasets.path("settling")).shape
-    (12, 3)
+    sheet: the name of a workbook's sheet.
+    encoding: that of a text file, if it is not Unicode or Western European.
+    separator: the character between cells.
+    header_row: the row of column names, or 0 if there is none.
+    skip_rows: rows to leave out, such as units or totals.
+    decimal: "." or ",". The other mark then separates thousands.
+    day_first: whether 03/04/2026 is in April.
+    missing: further marks for a missing value.
+    as_text: columns to keep as they are written, with "" for an empty cell; True for all.
+
+    >>> read_table(io.BytesIO(b"x;y\\n1;2,5\\n2;NA\\n"))
+       x    y
+    0  1  2.5
+    1  2  NaN
     """
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise FileNotFoundError(f"There is no file {file.resolve()}: check its name and folder.")
-    if file.stat().st_size > MAX_MEGABYTES * 10**6:
-        raise ValueError(f"{file.name} is over the limit of {MAX_MEGABYTES} MB: use part of it.")
-    try:
-        return _parse(file.read_text(encoding="utf-8-sig"), as_text)
-    except UnicodeDecodeError:
-        raise ValueError(f'{file.name} is not UTF-8 text: save it as "CSV UTF-8".') from None
-    except (csv.Error, pd.errors.ParserError):
-        raise ValueError(f"{file.name} has a quotation mark that is never closed.") from None
-    except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from None
-
-
-def _parse(text: str, as_text: bool) -> pd.DataFrame:
-    lines = text.split("\n")
-    separator = _separator([line for line in lines[:100] if line.strip()])
-    if separator == " " and as_text:
-        separator = ","  # one column of names
-    if separator == " ":
-        lines = [line.strip() for line in lines]
-    table = pd.read_csv(
-        io.StringIO(text),
-        sep=r"\s+" if separator == " " else separator,
-        skiprows=_rows_to_skip(lines, separator),
-        skipinitialspace=True,
-        low_memory=False,
-        dtype=str if as_text else None,
-        na_filter=not as_text,
-    ).rename(columns=str.strip)
-    if table.empty:
-        raise ValueError("there are column names but no rows of data below them.")
-    if as_text:
-        return table.map(str.strip)
-    for name in list(table):
-        if name.startswith("Unnamed: ") and table[name].isna().all():
-            del table[name]
-        elif pd.api.types.infer_dtype(table[name]) == "string":
-            table[name] = _as_text(table[name])
-    label = str(table.iloc[-1, 0])
-    if SUMMARY_LABEL.fullmatch(label) and (table.iloc[:, 0] == label).sum() == 1:
-        raise ValueError(f"the last row, {label}, looks like a summary and not a case. Delete it.")
-    return table
-
-
-def _separator(lines: list[str]) -> str:
-    """The first mark that splits most of the lines. One column has none, so any will do."""
-    for mark in SEPARATORS:
-        rows = csv.reader(map(str.strip, lines) if mark == " " else lines, delimiter=mark)
-        if 2 * sum(len(row) > 1 for row in rows) > len(lines):
-            return mark
-    return ","
-
-
-def _rows_to_skip(lines: list[str], separator: str) -> list[int]:
-    """The empty rows. The others must be a row of names and then rows of the same width."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    empty, header, header_line = [], list[str](), 0
-    for index, row in enumerate(reader):
-        if not any(row):
-            empty.append(index)
-        elif not header:
-            header, header_line = row, reader.line_num
-        elif len(row) != len(header):
-            raise ValueError(
-                f"line {reader.line_num} has {len(row)} cells but line {header_line} has "
-                f"{len(header)}. Delete any title or notes, give every row a cell for each "
-                "column, and write decimals with a point."
+    if isinstance(path, str | os.PathLike):
+        file = Path(path).expanduser()
+        if not file.is_file():
+            raise FileNotFoundError(
+                f"There is no file {file.resolve()}: check its name and folder."
             )
-    _check_names([cell.strip() for cell in header], header_line)
-    return empty
+        with file.open("rb") as stream:
+            name, content = file.name, _content(stream, file.name)
+    else:
+        name = Path(str(getattr(path, "name", "The file"))).name
+        content = _content(path, name)
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal is {decimal!r}: give "." or ",".')
+    if separator is not None and (len(separator) != 1 or not separator.isascii()):
+        raise ValueError(f'separator is {separator!r}: give one character, such as ";" or "\\t".')
+    texts = as_text if isinstance(as_text, bool) else _as_list(as_text)
+    conventions, notes = Conventions(decimal, day_first, _as_list(missing), texts), list[str]()
+    try:
+        if Path(name).suffix.lower() in WORKBOOKS:
+            text, separator = _sheet_as_text(content, sheet, decimal or "."), "\t"
+        else:
+            text = _decode(content, encoding, notes)
+        # One kind of line end, and an accented letter as one character, as a keyboard types it.
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+        text = unicodedata.normalize("NFC", text)
+        layout = find_layout(text, separator, header_row, set(skip_rows), as_text is True, notes)
+        table = read_columns(layout, conventions, notes)
+        if as_text is not True:
+            check_last_rows(table, notes)
+    except (csv.Error, pd.errors.ParserError):
+        raise ValueError(f"{name} has a quotation mark that is never closed: delete it.") from None
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    for note in notes:
+        warnings.warn(f"{name}: {note}", stacklevel=2)
+    return table.reset_index(drop=True)
 
 
-def _check_names(cells: list[str], line: int) -> None:
-    names = pd.Index([cell for cell in cells if cell])
-    if names.empty:
-        raise ValueError("the file is empty.")
-    if 2 * sum(bool(LOOKS_NUMERIC.fullmatch(name)) for name in names) >= len(names):
-        raise ValueError(f"line {line} holds numbers. Start the file with a row of column names.")
-    if len(names) == 1 and len(cells) > 1 and cells[0]:
-        raise ValueError(f"line {line} names only one column. If it is a title, delete it.")
-    if names.has_duplicates:
-        raise ValueError(f"there are two columns named {names[names.duplicated()][0]}. Rename one.")
+def _content(stream: BinaryIO, name: str) -> bytes:
+    if stream.seek(0, os.SEEK_END) > MAX_MEGABYTES * 10**6:
+        raise ValueError(f"{name} is over the limit of {MAX_MEGABYTES} MB: use part of it.")
+    stream.seek(0)
+    content = stream.read()
+    if isinstance(content, str):
+        raise ValueError(f'{name} is open as text: give its path, or open it with "rb".')
+    return content
 
 
-def _as_text(column: pd.Series) -> pd.Series:
-    """A column that pandas left as text, unless it is mostly numbers and so was meant as such."""
-    column = column.str.strip()
-    cells = column.dropna()
-    numbers = [
-        cell
-        for cell in cells.unique()
-        if LOOKS_NUMERIC.fullmatch(cell) and not LOOKS_LIKE_DATE.fullmatch(cell)
-    ]
-    if cells.isin(numbers).mean() >= 0.5:
-        row = pd.to_numeric(cells, errors="coerce").isna().idxmax()
+def _as_list(values: str | Iterable[str]) -> list[str]:
+    return [str(values)] if isinstance(values, str | int | float) else list(map(str, values))
+
+
+def _decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
+    if not content:
+        return ""
+    known = [encoding] if encoding else []
+    decoded = UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"])
+    text, used = decoded.unicode_markup or "", decoded.original_encoding
+    if "\0" in text:
+        raise ValueError('this is not plain text: save it as "CSV UTF-8" or as .xlsx.')
+    if used not in ([encoding.lower()] if encoding else ["utf-8", "utf-16le", "utf-16be"]):
+        notes.append(f'read as {used}. If letters look wrong, pass an encoding, such as "cp1250".')
+    return text
+
+
+def _sheet_as_text(content: bytes, sheet: str | None, decimal: str) -> str:
+    """A sheet's cells with tabs between them, so that one set of rules reads every file."""
+    try:
+        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+            names = [sheet] if sheet in book.sheet_names else book.sheet_names
+            sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
+    except CalamineError:
         raise ValueError(
-            f"column {column.name} has {cells[row]!r} in data row {row + 1}. Write numbers with a "
-            "decimal point and no other marks, and leave a missing one empty."
-        )
-    return column
+            "this workbook cannot be opened: save it again, with no password."
+        ) from None
+    filled = [name for name in names if not sheets[name].empty]
+    if len(filled) > 1 or sheet not in (None, *names):
+        choices = " or ".join(f"sheet={name!r}" for name in filled)
+        raise ValueError(f"say which sheet to read, with {choices}.")
+    cells = sheets[(filled or names)[0]]
+    written = cells.map(lambda v: str(v).replace(".", decimal) if isinstance(v, float) else str(v))
+    return written.to_csv(sep="\t", header=False, index=False, lineterminator="\n")

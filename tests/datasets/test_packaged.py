@@ -15,6 +15,8 @@ def test_every_column_is_described_and_credited(name):
     assert list(description.columns) == list(table)
     assert description.study in repr(description)
     assert description.terms in repr(description)
+    if "date" in table:
+        table["date"] = pd.to_datetime(table["date"])
     pd.testing.assert_frame_equal(datasets.read_table(datasets.path(name)), table)
 
 

@@ -1,3 +1,8 @@
+"""Any warning fails a test unless it is expected, so what passes without one is read quietly."""
+
+import datetime
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,49 +10,115 @@ import pytest
 from course_lib import datasets
 
 CLEAN = "site,x,y\nA,1,2.5\nB,2,-0.1\n"
+TABLE = pd.DataFrame({"site": ["A", "B"], "x": [1, 2], "y": [2.5, -0.1]})
+LONG = "x,y\n" + "1,2\n" * 300  # more rows than are looked at closely
+NAN = float("nan")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content):
-        file = tmp_path / "data.csv"
-        file.write_bytes(content.encode() if isinstance(content, str) else content)
-        return datasets.read_table(file)
+def read(content, name="data.csv", **options):
+    upload = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    upload.name = name
+    return datasets.read_table(upload, **options)
 
-    return read
+
+def column(cells, **options):
+    return read("n\tv\n" + "".join(f"0\t{cell}\n" for cell in cells), **options)["v"]
+
+
+def workbook(**sheets):
+    stream = io.BytesIO()
+    with pd.ExcelWriter(stream, engine="openpyxl") as writer:
+        for name, rows in sheets.items():
+            pd.DataFrame(rows).to_excel(writer, sheet_name=name, header=False, index=False)
+    return stream.getvalue()
 
 
 @pytest.mark.parametrize(
     "text",
     [
         CLEAN,
-        *(CLEAN.replace(",", separator) for separator in [";", "\t", " ", "   ", ", ", " , "]),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace("\n", ",\n"),
-        CLEAN.replace("\n", "\n,,\n"),
+        *(CLEAN.replace(",", mark) for mark in [";", "\t", "|", " ", "   ", ", ", " , ", " \t"]),
+        *(CLEAN.replace(",", mark).replace(".", ",") for mark in ";\t "),
+        *(CLEAN.replace("\n", end) for end in ["\r\n", "\r", ",\n", "\n,,\n", '\n"","",""\n']),
+        *(CLEAN.encode(encoding) for encoding in ["utf-8-sig", "utf-16"]),
         CLEAN.replace("A", '"A"'),
-        "\ufeff" + CLEAN,
+        CLEAN.replace(",", ",,"),
+        CLEAN.replace("-", "−"),
+        CLEAN.replace("2.5", '"2,5"').replace("-0.1", '"-0,1"'),
+        CLEAN.strip(),
         "\n\n" + CLEAN + "\n  \n",
         ",,\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "site,x,y\nA,1,2.5,\nB,2,-0.1,\n",
+        "  site  x     y\n     A  1   2.5 \n     B  2  -0.1\n",
     ],
 )
-def test_the_same_table_however_it_is_laid_out(read, text):
-    expected = pd.DataFrame({"site": ["A", "B"], "x": [1, 2], "y": [2.5, -0.1]})
-    pd.testing.assert_frame_equal(read(text), expected)
+def test_the_same_table_however_it_is_laid_out(text):
+    pd.testing.assert_frame_equal(read(text), TABLE)
 
 
-def test_numbers_of_any_size_survive(read):
-    table = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (200, 2)), columns=["x", "y"])
-    np.testing.assert_allclose(read(table.to_csv(index=False)), table, rtol=1e-12)
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        *((title + CLEAN, "from row 2") for title in ["Results\n", "My results\n", "Run 3,,\n"]),
+        ("Exported by,me\nDate,2026-01-01\n\n" + CLEAN, "from row 4"),
+        (",Measured,\n" + CLEAN, "'Measured', is left out"),
+        ("# a, b, c\n" * 200 + CLEAN, "from row 201"),
+        ("Results\n" + CLEAN.replace(",", " "), "from row 2"),
+        (CLEAN.replace("B", "# new day, new probe, rain\nB"), "comment.* from row 3"),
+    ],
+)
+def test_what_is_left_out_is_told(text, note):
+    with pytest.warns(UserWarning, match=note):
+        pd.testing.assert_frame_equal(read(text), TABLE)
 
 
-def test_missing_values_are_nan(read):
-    assert read("x,y\n1,\n2,NA\n3,4\n")["y"].isna().tolist() == [True, True, False]
+@pytest.mark.parametrize(
+    ("text", "note", "expected"),
+    [
+        ("1,2\n3,4\n", "row 1 is read as data", {"column_1": [1, 3], "column_2": [2, 4]}),
+        ("A,1\nB,3\n", "row 1 is read as data", {"column_1": ["A", "B"], "column_2": [1, 3]}),
+        ("t,10\n1,2\n", "row 1 is read as column names", {"t": [1], "10": [2]}),
+        ('"x"\n"a b" 5\n"c" 6\n', "R's row names", {"column_1": ["a b", "c"], "x": [5, 6]}),
+        ("x\ty\na\t1\t2\n", "R's row names", {"column_1": ["a"], "x": [1], "y": [2]}),
+        ("x y\n1 5 6\n2 7 8\n", "R's row", {"column_1": [1, 2], "x": [5, 7], "y": [6, 8]}),
+        ("id,y\n007,1\n12,2\n", "'007' keeps its digits", {"id": ["007", "12"], "y": [1, 2]}),
+        ("id\n12345678901234567891\n", "keeps its digits", {"id": ["12345678901234567891"]}),
+        ("y\n5%\n12.5 %\n", "in '%'", {"y": [5, 12.5]}),
+        ("y\n$5\n-$7\n", r"in '\$'", {"y": [5, -7]}),
+        ("x,y\n1,5 kg\n2,7 kg\n", "in 'kg'", {"x": [1, 2], "y": [5, 7]}),
+        ("y\n5\n-999\n", "missing=.'-999'", {"y": [5, -999]}),
+        ("y\n1\n2\n4\n7\n", "row 5 is kept", {"y": [1, 2, 4, 7]}),
+        ('s,y\n"a,1\n",2\n', "quotation marks join 1 line", {"s": ["a,1"], "y": [2]}),
+        ("T °C,µg\n1,2\n".encode("cp1252"), "windows-1252", {"T °C": [1], "µg": [2]}),
+    ],
+)
+def test_what_is_assumed_is_told(text, note, expected):
+    with pytest.warns(UserWarning, match=note):
+        assert read(text).to_dict("list") == expected
 
 
-def test_one_column(read):
-    assert read("flow rate\n1.5\n2.5\n").to_dict("list") == {"flow rate": [1.5, 2.5]}
+@pytest.mark.parametrize(
+    ("text", "message", "options", "expected"),
+    [
+        ('y\n"1,234"\n', "row 2 has '1,234' in column 'y'.*decimal=", {"decimal": "."}, [1234]),
+        ('y\n"1,234"\n', "decimal=", {"decimal": ","}, [1.234]),
+        ("x;y\n1;1.234\n", "decimal=", {"decimal": "."}, [1.234]),
+        ("x;y\n1,5;1.234\n", "decimal=", {"decimal": ","}, [1234]),
+        ("x,y\n1,3\n2,<5\n", r"row 3 has '<5'.*missing=\['<5'\]", {"missing": "<5"}, [3, NAN]),
+        ("y\n1\n2\n3b\n", r"as_text=\['y'\]", {"as_text": ["y"]}, ["1", "2", "3b"]),
+        ("x,y\ns,m\n1,2\n", r"skip_rows=\[2\] if the row holds units", {"skip_rows": [2]}, [2]),
+        ("By,me\nx,y\n1,2\n", "header_row=2", {"header_row": 2}, [2]),
+        (CLEAN + "Sum,3,2\nMean,1,1\n", r"skip_rows=\[4, 5\]", {"skip_rows": [4, 5]}, [2.5, -0.1]),
+        (CLEAN + "\nSource: a book\n", r"skip_rows=\[5\]", {"skip_rows": [5]}, [2.5, -0.1]),
+        ("y,2019,2020\nA,1,2\n", "header_row", {"header_row": 1}, ["A"]),
+        ("y\n1,5\n2,5\n", "separator=';'", {"separator": ";"}, [1.5, 2.5]),
+    ],
+)
+def test_the_option_that_a_message_names_settles_it(text, message, options, expected):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    np.testing.assert_equal(read(text, **options)["y"].tolist(), expected)
 
 
 @pytest.mark.parametrize(
@@ -55,25 +126,145 @@ def test_one_column(read):
     [
         ("", "is empty"),
         ("x,y\n", "no rows of data"),
-        ("1,2\n3,4\n", "line 1 holds numbers"),
-        ("A,1,2\nB,3,4\n", "line 1 holds numbers"),
-        ("x,x\n1,2\n", "two columns named x"),
-        ("Results\n" + CLEAN, "title"),
-        ("My results\n" + CLEAN, "title"),
-        ("My results\nx,y\n1,2\n3,4\n", "title"),
-        ("Results,,\n" + CLEAN, "title"),
-        ("x,y\n1,2\n3,4,5\n", "line 3 has 3 cells but line 1 has 2"),
-        ("x,y\n1,2\n3\n", "line 3 has 1 cells"),
-        ("x;y\n1;2\n3;4,5\n", "column y has '4,5' in data row 2"),
-        ("x,y\n1,2\n3,<5\n4,6\n", "column y has '<5' in data row 2"),
+        ("x,x\n1,2\n", "two columns named 'x'"),
+        ("x,y\n1,2\n3,4,5\n", "row 3 has 3 cell"),
+        ("x,y\n1,2\n3\n", "row 3 has 1 cell"),
+        ("x,y\n1,2,5\n2,3,5\n", "2 column names but 3 cells"),
+        ("x;y\n1;2.5\n3;4,5\n", "row 3 has '4,5'"),
+        ("y\n5%\n0.5\n7%\n", "row 3 has '0.5'"),
+        ("x,y\n1,5 g\n2,6 kg\n", "row 3 has '6 kg'"),
+        ("d\n2026-01-31\n2026-02-30\n", "row 3 has '2026-02-30' among the dates"),
+        ("d\n13/01/2026\n01/13/2026\n", "row 3 has '01/13/2026' among the dates"),
         ('x,y\n1,"2\n3,4\n', "quotation mark"),
-        (CLEAN + "Total,3,2.4\n", "last row, Total, looks like a summary"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not plain text"),
+        pytest.param(LONG + "3\n", "row 302 has 1 cell", id="late short row"),
+        pytest.param(LONG + "3,lost\n", "row 302 has 'lost'", id="late text"),
+        pytest.param(LONG + '3,"1,234"\n', "row 302 has '1,234'", id="late comma"),
     ],
 )
-def test_what_is_uncertain_is_refused_with_its_cause(read, content, message):
-    with pytest.raises(ValueError, match=message):
+def test_what_is_uncertain_is_refused_with_its_cause(content, message):
+    with pytest.raises(ValueError, match=f"data.csv.*{message}"):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "7"], [1234.5, 7]),
+        (["1.234,5", "1.000"], [1234.5, 1000]),
+        (["1\u202f234,5", "1 000"], [1234.5, 1000]),
+        (["1'234.5", "1,234,567"], [1234.5, 1234567]),
+        (["1,234", "0,123"], [1.234, 0.123]),
+        (["−1,5E−3", "+2"], [-0.0015, 2]),
+        (["1", "", "NA", "n/a", "#N/A", "-", ".", " NA "], [1] + [NAN] * 7),
+    ],
+)
+def test_numbers_as_people_write_them(cells, expected):
+    np.testing.assert_array_equal(column(cells), expected)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"],
+)
+@pytest.mark.parametrize("clock", ["", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p"])
+def test_dates(form, clock):
+    dates = pd.date_range("2026-04-03", periods=40, freq="1447min" if clock else "D")
+    read_back = column([*dates.strftime(form + clock), ""])
+    assert read_back.tolist() == [*dates, pd.NaT]
+
+
+def test_ambiguous_dates():
+    with pytest.raises(ValueError, match="row 3 has '03/04/2026'.*day_first="):
+        column(["01/01/2026", "03/04/2026"])
+    assert column(["03/04/2026"], day_first=True)[0].month == 4
+    assert column(["03/04/2026"], day_first=False)[0].month == 3
+    with pytest.warns(UserWarning, match="read as 25 March 2014"):
+        column(["25/03/14"])
+
+
+def test_text_stays_as_it_is_written():
+    cells = ["None", "-", "#1", '5" pipe', "$x$", "<b>", "SD", "Ралу 垮"]
+    assert column(cells).tolist() == cells
+    assert column(["e\u0301"])[0] == "é"
+    assert list(read("Łódź,x\n1,2\n".encode("cp1250"), encoding="cp1250")) == ["Łódź", "x"]
+    assert list(read("flow rate\n1.5\n2.5\n")) == ["flow rate"]
+    with pytest.warns(UserWarning, match="'NA' in column 'v' is read as missing"):
+        assert column(["EU", "NA"]).isna().tolist() == [False, True]
+
+
+def test_a_leading_zero_far_down_the_file():
+    with pytest.warns(UserWarning, match="'007'"):
+        assert read(LONG + "007,3\n").iloc[-1].tolist() == ["007", 3]
+
+
+def test_a_footnote_in_a_column_of_text_is_pointed_out():
+    with pytest.warns(UserWarning, match=r"skip_rows=\[4\]"):
+        assert len(read(CLEAN + "Source: a book,,\n")) == 3
+
+
+def test_what_numpy_saves():
+    stream = io.BytesIO()
+    np.savetxt(stream, [[1.5, 2], [3, 4]], header="x y")
+    assert datasets.read_table(stream).to_dict("list") == {"x": [1.5, 3], "y": [2, 4]}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_table_survives_saving(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.choice([5, 30, 400])
+    table = pd.DataFrame(
+        {
+            "a b": rng.choice(["é", "a, b", 'say "c"', "d; e", "f g"], n),
+            "x": rng.lognormal(0, 10, n) * rng.choice([-1, 1], n),
+            "y": np.where(np.arange(n) % 4 == 1, NAN, rng.normal(size=n)),
+            "k": rng.integers(-500, 5000, n),
+        }
+    ).iloc[:, rng.permutation(4)]
+    text = table.to_csv(
+        index=False,
+        sep=str(rng.choice(list(",;\t "))),
+        decimal=str(rng.choice(list(".,"))),
+        lineterminator=str(rng.choice(["\n", "\r\n", "\n\n"])),
+        quoting=int(rng.integers(2)),
+        na_rep="NA",
+    )
+    pd.testing.assert_frame_equal(read(text), table, rtol=1e-9, atol=0)
+
+
+def test_a_workbook():
+    day = datetime.datetime(2026, 4, 3)
+    rows = [["Title"], [], [None, "id", "day", "y"], [None, "007", day, 1.234], [None, "8", day, 2]]
+    with pytest.warns(UserWarning, match="from row 3"):
+        table = read(workbook(Data=rows, Empty=[]), "book.XLSX", as_text="id")
+    assert table.to_dict("list") == {"id": ["007", "8"], "day": [day, day], "y": [1.234, 2]}
+    mixed = workbook(Data=[["y"], [1.234], ["2,5"]])
+    assert read(mixed, "book.xlsx", decimal=",")["y"].tolist() == [1.234, 2.5]
+    with pytest.raises(ValueError, match="cannot be opened"):
+        read(CLEAN, "book.xlsx")
+
+
+def test_several_sheets():
+    book = workbook(May=[["y"], [1]], June=[["y"], [2]])
+    for sheet in None, "July":
+        with pytest.raises(ValueError, match="sheet='May' or sheet='June'"):
+            read(book, "book.xlsx", sheet=sheet)
+    assert read(book, "book.xlsx", sheet="June")["y"].tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"decimal": ";"},
+        {"separator": ", "},
+        {"header_row": 9},
+        {"header_row": -1},
+        {"as_text": "z"},
+    ],
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        read(CLEAN, **option)
 
 
 def test_missing_and_oversized_files(tmp_path):
