@@ -16,10 +16,11 @@ LOOKS_NUMERIC = re.compile(
 IDENTIFIER = re.compile(r"0\d+|\d{16,}")  # as a float it would lose digits
 NUMBER = {
     mark: re.compile(
-        rf"[-+]?(([1-9]\d?\d?([{other}'’\s]\d{{3}})+|\d+|(?=[{mark}]\d))([{mark}]\d*)?(e[-+]?\d+)?|inf(inity)?)",
+        rf"[-+]?(([1-9]\d?\d?([{other}'’\s]\d{{3}})+|\d+|(?=[{mark}]\d))"
+        rf"([{mark}]\d*)?(e[-+]?\d+)?|inf(inity)?)",
         re.IGNORECASE,
     )
-    for mark, other in [".,", ",."]
+    for mark, other in [(".", ","), (",", ".")]
 }
 DATE = re.compile(
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?P<gap>[-/.])\d\d?(?P=gap)(\d\d){1,2}"
@@ -72,6 +73,9 @@ def to_dates(
     cells: pd.Series, example: re.Match[str], day_first: bool | None, notes: list[str]
 ) -> pd.Series:
     """Dates from text, all written like the example."""
+    # pandas would take "now", or a bare year, for a date.
+    if short := {c for c in cells.tolist() if len(c) < 8 and not DATE.fullmatch(c)}:
+        raise _misfit(cells, [cell not in short for cell in cells], "dates")
     forms, zoned = _date_formats(example, day_first), bool(example["zone"])
     readings = []
     for form in forms:

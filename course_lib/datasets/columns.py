@@ -22,8 +22,9 @@ from course_lib.datasets.cells import (
     to_dates,
     to_numbers,
 )
-from course_lib.datasets.layout import Layout
+from course_lib.datasets.layout import Layout, blocks
 
+TRUTH = {"TRUE": True, "True": True, "FALSE": False, "False": False}
 SUMMARY = re.compile(r"((grand |sub)?totals?|sum(me)?|mean|average|median|st\.?dev):?", re.I)
 
 
@@ -46,7 +47,8 @@ def read_columns(layout: Layout, given: Conventions, notes: list[str]) -> pd.Dat
     if unknown := [name for name in texts if name not in names]:
         raise ValueError(f"as_text names {unknown[0]!r}, but the columns are {names}.")
     mark, blanks = given.decimal or _usual_mark(layout), NO_NUMBER | set(given.missing)
-    plain = re.compile(rf"[-+]?(?!0\d|\d{{16}})\d*([{mark or 'e'}]\d*)?([eE][-+]?\d+)?")
+    # Not plain: 007, a long id, and 0.0000001, whose last digits older pandas loses.
+    plain = re.compile(rf"[-+]?(?!0\d|\d{{16}}|0.0{{6}})\d*([{mark or 'e'}]\d*)?([eE][-+]?\d+)?")
     numeric = [
         j
         for j, cells in enumerate(zip(*layout.sample, strict=True))
@@ -108,17 +110,15 @@ def _misread(table: pd.DataFrame, numeric: list[int], layout: Layout) -> list[in
     """Columns that began as plain numbers but go on otherwise, or that may have lost a 0 of 007."""
     failed = [j for j in numeric if table[j].dtype.kind not in "if"]
     whole = [j for j in numeric if j not in failed and not (table[j] > np.floor(table[j])).any()]
-    unseen = len(table) > len(layout.sample)
-    return failed + whole if whole and unseen and _has_leading_zero(layout) else failed
+    padded = (_has_leading_zero(codes, layout.separator) for codes in blocks(layout.content))
+    return failed + whole if whole and len(table) > len(layout.sample) and any(padded) else failed
 
 
-def _has_leading_zero(layout: Layout) -> bool:
+def _has_leading_zero(codes: NDArray[np.uint8], separator: str) -> bool:
     """Whether any cell is like 007. A regular expression would take longer than the reading."""
-    codes = np.frombuffer(layout.content, np.uint8)
     digit = codes - np.uint8(ord("0")) < 10
-    edge = (codes == ord(layout.separator)) | (codes == ord("\n")) | (codes == ord('"'))
-    edge |= codes == ord(" ")
-    ends = np.flatnonzero(edge[:-2] & (codes[1:-1] == ord("0")) & digit[2:]) + 2
+    edge = (codes == ord(separator)) | (codes == ord('"')) | (codes <= ord(" "))
+    ends = np.flatnonzero(np.roll(edge, 1) & (codes == ord("0")) & np.roll(digit, -1))
     while (more := digit[ends]).any():
         ends += more
     return bool(edge[ends].any())
@@ -142,12 +142,21 @@ def _convert(
     if mostly(list(map(bool, dates))):
         example = next(filter(None, dates))
         return to_dates(filled, example, given.day_first, notes).reindex(cells.index)
-    if mostly([bool(LOOKS_NUMERIC.fullmatch(re.sub(UNIT, "", cell))) for cell in sample]):
+    if set(sample) <= set(TRUTH) and cells.isin(TRUTH).all():
+        return cells.map(TRUTH)
+    numeric = [bool(LOOKS_NUMERIC.fullmatch(re.sub(UNIT, "", cell))) for cell in sample]
+    if mostly(numeric):
         if not (code := next(filter(IDENTIFIER.fullmatch, filled), None)):
             return to_numbers(filled, given.decimal, mark, notes).reindex(cells.index)
         notes.append(
             f"column {cells.name!r} is kept as text, so that {code!r} keeps its digits. "
             "If it holds quantities, convert it with pd.to_numeric."
+        )
+    elif 5 * sum(numeric) > len(numeric):
+        word = sample[numeric.index(False)]
+        notes.append(
+            f"column {cells.name!r} is text, though it has numbers. If {word!r} means no value, "
+            f"pass missing={[word]}; if not, pass as_text={[cells.name]}."
         )
     absent = cells.isin(MISSING | set(given.missing))
     if marks := sorted(set(cells[absent]) - {"", *given.missing}):
@@ -158,7 +167,7 @@ def _convert(
     return cells.astype(str).mask(absent)
 
 
-def check_last_rows(table: pd.DataFrame, notes: list[str]) -> None:
+def check_cases(table: pd.DataFrame, notes: list[str]) -> None:
     """Look for what a fit would take for a case: a total, a footnote or a code such as -999."""
     last = {row: cells[cells.notna() & cells.ne("")] for row, cells in table.tail(5).iterrows()}
     labels = {row: cells.iloc[0] for row, cells in last.items() if len(cells)}
@@ -168,18 +177,17 @@ def check_last_rows(table: pd.DataFrame, notes: list[str]) -> None:
             f"row {once[0]}, {labels[once[0]]!r}, looks like a summary: leave it out with "
             f"skip_rows={once}, or give it another label if it is a case."
         )
-    row = table.index[-1]
-    numbers = table.select_dtypes("number")
+    numbers = {name: x.to_numpy() for name, x in table.items() if x.dtype.kind in "if"}
     with np.errstate(invalid="ignore"):
-        sums = [
-            x[-1] != 0 and np.isclose(2 * x[-1], np.nansum(x), 1e-4, 0)
-            for x in numbers.to_numpy(float).T
-        ]
+        sums = [abs(2 * x[-1] - np.nansum(x)) < 1e-4 * abs(x[-1]) for x in numbers.values()]
+    row, first = table.index[-1], table.iloc[:, 0]
     lone_text = isinstance(labels.get(row), str) and len(last[row]) == 1 < table.shape[1]
     if lone_text or row in summaries or (len(table) > 3 and 2 * sum(sums) > len(sums)):
         notes.append(f"row {row} is kept. If it is a total or a note, pass skip_rows=[{row}].")
-    for name, least in numbers.min().items():
-        if least in (-999, -9999):
-            notes.append(
-                f"column {name!r} has {least:g}. If that means no value, pass missing=['{least:g}']."
-            )
+    if first.dtype.kind == "O" and (
+        rows := table.index[first.isin(["Total", "Subtotal"])].tolist()
+    ):
+        notes.append(f"totals are kept as cases. To leave them out, pass skip_rows={rows}.")
+    for name, x in numbers.items():
+        if (least := np.fmin.reduce(x)) in (-999, -9999):
+            notes.append(f"column {name!r} has {least:g}. For no value, pass missing={least:g}.")

@@ -3,8 +3,10 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median_high
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,12 +46,12 @@ def find_layout(
         raise ValueError("the file is empty, or every row is skipped.")
     plain = {n: row for n, row in rows.items() if not _is_comment(row, separator)} or rows
     if header is None:
-        header = _header_row(rows, plain, notes)
+        header = _header_row(rows, plain, as_text, notes)
     elif header and header not in rows:
         raise ValueError(f"header_row is {header!r}, which is empty: rows are numbered from 1.")
     body = [row for n, row in plain.items() if n > header]
-    if not body:
-        raise ValueError("there are column names but no rows of data below them.")
+    if all(_is_comment(row, separator) for row in body):
+        raise ValueError("there are no rows of data below the column names.")
     width = _usual_width([rows[header], *body] if header and len(body) > 1 else body)
     content = text.encode()
     is_data = _data_rows(content, separator, width, skip | set(range(1, header + 1)), notes)
@@ -104,9 +106,11 @@ def _separator(text: str, skip: set[int], marks: str) -> str:
     return max(marks, key=score)
 
 
-def _header_row(rows: Rows, plain: Rows, notes: list[str]) -> int:
+def _header_row(rows: Rows, plain: Rows, as_text: bool, notes: list[str]) -> int:
     """The first row that is as full as the rest, or 0 if that is already data."""
     usual = median_high(sum(map(bool, row)) for row in plain.values())
+    if as_text:  # names and cases look alike, so a header with gaps must not be passed over
+        usual = usual // 2 + 1
     width = _usual_width(list(plain.values()))
     # The column of row labels often has no name: pandas leaves its cell empty, and R omits it.
     full = [n for n, row in plain.items() if sum(map(bool, row[1:])) + 1 >= usual]
@@ -169,31 +173,52 @@ def _data_rows(
     content: bytes, separator: str, width: int, skip: set[int], notes: list[str]
 ) -> NDArray[np.bool_]:
     """Which rows are data. Cells are counted here, since pandas would fill a short row with NaN."""
-    codes = np.frombuffer(_without_quoted(content, separator, notes), np.uint8)
-    ends = np.flatnonzero(codes == ord("\n"))
-    starts = np.append(0, ends[:-1] + 1)
-    solid = (codes > ord(" ")) & (codes != ord(separator))
-    spaced = separator == " "
-    cell_ends = solid[:-1] & ~solid[1:] if spaced else codes == ord(separator)
-    widths = np.diff(np.flatnonzero(cell_ends).searchsorted(ends), prepend=0) + (not spaced)
-    is_data = np.logical_or.reduceat(solid & (codes != ord('"')), starts)
-    if outside := [n for n in skip if n not in range(1, len(ends) + 1)]:
-        raise ValueError(f"there is no row {outside[0]!r}: rows run from 1 to {len(ends)}.")
-    is_data[[n - 1 for n in skip]] = False
-    second = codes[np.minimum(starts + 1, ends)]
-    comments = is_data & (codes[starts] == ord("#")) & ((second == ord(" ")) | (widths != width))
+    bare = _without_quoted(content, separator, notes)
+    counts = [_count_cells(codes, separator) for codes in blocks(bare)]
+    widths, is_data, hashed, spaced = map(np.concatenate, zip(*counts, strict=True))
+    if outside := [n for n in skip if n not in range(1, len(widths) + 1)]:
+        raise ValueError(f"skip_rows has {outside[0]!r}, but rows run from 1 to {len(widths)}.")
+    is_data[[int(n) - 1 for n in skip]] = False
+    comments = is_data & hashed & (spaced | (widths != width))
     if comments.any():
         notes.append(
             f"{comments.sum()} comment(s) from row {comments.argmax() + 1} on are left out."
         )
     is_data &= ~comments
     if (wrong := is_data & (widths != width)).any():
-        row = wrong.argmax()
+        rows = (np.flatnonzero(wrong)[:10] + 1).tolist()
         raise ValueError(
-            f"row {row + 1} has {widths[row]} cell(s) where most have {width}: correct "
-            f"it, leave it out with skip_rows={(np.flatnonzero(wrong)[:10] + 1).tolist()}, or pass a separator."
+            f"row {rows[0]} has {widths[wrong][0]} cell(s) where most have {width}: correct it, "
+            f"leave it out with skip_rows={rows}, or pass a separator."
         )
     return is_data
+
+
+def blocks(content: bytes) -> Iterator[NDArray[np.uint8]]:
+    """Whole lines as byte codes, in pieces small enough to stay in the processor's cache."""
+    start = 0
+    while start < len(content):
+        end = content.find(b"\n", start + 100_000) + 1 or len(content)
+        yield np.frombuffer(content, np.uint8, end - start, start)
+        start = end
+
+
+def _count_cells(codes: NDArray[np.uint8], separator: str) -> tuple[NDArray[Any], ...]:
+    """For each line: its cells, and whether it holds anything, starts with #, and then a space."""
+    ends = np.flatnonzero(codes == ord("\n"))
+    starts = np.append(0, ends[:-1] + 1)
+    cuts = codes == ord(separator)
+    solid = (codes > ord(" ")) & ~cuts
+    cuts = solid & ~np.roll(solid, -1) if separator == " " else cuts
+    cuts[ends] = separator != " "
+    widths = np.add.reduceat(cuts, starts, dtype=np.int32)
+    filled = np.logical_or.reduceat(solid & (codes != ord('"')), starts)
+    return (
+        widths,
+        filled,
+        codes[starts] == ord("#"),
+        codes[np.minimum(starts + 1, ends)] == ord(" "),
+    )
 
 
 def _without_quoted(content: bytes, separator: str, notes: list[str]) -> bytes:

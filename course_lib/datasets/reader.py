@@ -13,7 +13,7 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
-from course_lib.datasets.columns import Conventions, check_last_rows, read_columns
+from course_lib.datasets.columns import Conventions, check_cases, read_columns
 from course_lib.datasets.layout import find_layout
 
 MAX_MEGABYTES = 100
@@ -27,10 +27,10 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
-    skip_rows: Iterable[int] = (),
+    skip_rows: int | Iterable[int] = (),
     decimal: str | None = None,
     day_first: bool | None = None,
-    missing: str | Iterable[str] = (),
+    missing: str | float | Iterable[str | float] = (),
     as_text: bool | str | Iterable[str] = False,
 ) -> pd.DataFrame:
     """Read a CSV, text or Excel file, from a path or from a binary file object with a name.
@@ -69,6 +69,7 @@ def read_table(
         raise ValueError(f'decimal is {decimal!r}: give "." or ",".')
     if separator is not None and (len(separator) != 1 or not separator.isascii()):
         raise ValueError(f'separator is {separator!r}: give one character, such as ";" or "\\t".')
+    skip = set(skip_rows) if isinstance(skip_rows, Iterable) else {skip_rows}
     texts = as_text if isinstance(as_text, bool) else _as_list(as_text)
     conventions, notes = Conventions(decimal, day_first, _as_list(missing), texts), list[str]()
     try:
@@ -79,10 +80,10 @@ def read_table(
         # One kind of line end, and an accented letter as one character, as a keyboard types it.
         text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
         text = unicodedata.normalize("NFC", text)
-        layout = find_layout(text, separator, header_row, set(skip_rows), as_text is True, notes)
+        layout = find_layout(text, separator, header_row, skip, as_text is True, notes)
         table = read_columns(layout, conventions, notes)
         if as_text is not True:
-            check_last_rows(table, notes)
+            check_cases(table, notes)
     except (csv.Error, pd.errors.ParserError):
         raise ValueError(f"{name} has a quotation mark that is never closed: delete it.") from None
     except ValueError as error:
@@ -102,7 +103,7 @@ def _content(stream: BinaryIO, name: str) -> bytes:
     return content
 
 
-def _as_list(values: str | Iterable[str]) -> list[str]:
+def _as_list(values: str | float | Iterable[str | float]) -> list[str]:
     return [str(values)] if isinstance(values, str | int | float) else list(map(str, values))
 
 

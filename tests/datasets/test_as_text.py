@@ -37,3 +37,8 @@ def test_one_column(tmp_path):
     assert read(tmp_path, "id\n007\nNA\n").to_dict("list") == {"id": ["007", "NA"]}
     names = read(tmp_path, "full name\nAa Bb\nCc Dd\n")
     assert names.to_dict("list") == {"full name": ["Aa Bb", "Cc Dd"]}
+
+
+def test_a_column_with_no_name_costs_no_student(tmp_path):
+    table = read(tmp_path, "first,,login\nAa,Bb,ab\nCc,Dd,cd\n")
+    assert table["login"].tolist() == ["ab", "cd"]

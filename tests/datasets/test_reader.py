@@ -87,7 +87,13 @@ def test_what_is_left_out_is_told(text, note):
         ("y\n5%\n12.5 %\n", "in '%'", {"y": [5, 12.5]}),
         ("y\n$5\n-$7\n", r"in '\$'", {"y": [5, -7]}),
         ("x,y\n1,5 kg\n2,7 kg\n", "in 'kg'", {"x": [1, 2], "y": [5, 7]}),
-        ("y\n5\n-999\n", "missing=.'-999'", {"y": [5, -999]}),
+        ("y\nND\nND\n5\n", "If 'ND' means no value", {"y": ["ND", "ND", "5"]}),
+        (
+            "s,y\nTotal,1\n" + "A,2\n" * 5,
+            r"rows=\[2",
+            {"s": ["Total", *"AAAAA"], "y": [1] + [2] * 5},
+        ),
+        ("y\n5\n-999\n", "missing=-999", {"y": [5, -999]}),
         ("y\n1\n2\n4\n7\n", "row 5 is kept", {"y": [1, 2, 4, 7]}),
         ('s,y\n"a,1\n",2\n', "quotation marks join 1 line", {"s": ["a,1"], "y": [2]}),
         ("T °C,µg\n1,2\n".encode("cp1252"), "windows-1252", {"T °C": [1], "µg": [2]}),
@@ -134,6 +140,7 @@ def test_the_option_that_a_message_names_settles_it(text, message, options, expe
         ("y\n5%\n0.5\n7%\n", "row 3 has '0.5'"),
         ("x,y\n1,5 g\n2,6 kg\n", "row 3 has '6 kg'"),
         ("d\n2026-01-31\n2026-02-30\n", "row 3 has '2026-02-30' among the dates"),
+        ("d\n2026-01-31\nnow\n", "row 3 has 'now' among the dates"),
         ("d\n13/01/2026\n01/13/2026\n", "row 3 has '01/13/2026' among the dates"),
         ('x,y\n1,"2\n3,4\n', "quotation mark"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not plain text"),
@@ -155,6 +162,8 @@ def test_what_is_uncertain_is_refused_with_its_cause(content, message):
         (["1\u202f234,5", "1 000"], [1234.5, 1000]),
         (["1'234.5", "1,234,567"], [1234.5, 1234567]),
         (["1,234", "0,123"], [1.234, 0.123]),
+        (["0.00000000000000000012345"], [1.2345e-19]),
+        (["TRUE", "FALSE"], [True, False]),
         (["−1,5E−3", "+2"], [-0.0015, 2]),
         (["1", "", "NA", "n/a", "#N/A", "-", ".", " NA "], [1] + [NAN] * 7),
     ],
@@ -174,6 +183,10 @@ def test_dates(form, clock):
     assert read_back.tolist() == [*dates, pd.NaT]
 
 
+def test_a_code_for_no_value():
+    np.testing.assert_array_equal(column(["-999.0", "1"], missing=-999), [NAN, 1])
+
+
 def test_ambiguous_dates():
     with pytest.raises(ValueError, match="row 3 has '03/04/2026'.*day_first="):
         column(["01/01/2026", "03/04/2026"])
@@ -191,6 +204,13 @@ def test_text_stays_as_it_is_written():
     assert list(read("flow rate\n1.5\n2.5\n")) == ["flow rate"]
     with pytest.warns(UserWarning, match="'NA' in column 'v' is read as missing"):
         assert column(["EU", "NA"]).isna().tolist() == [False, True]
+
+
+def test_rows_are_counted_through_a_long_file():
+    text = "x y\n" + "1.5 2\n\n" * 40_000
+    assert read(text).sum().tolist() == [60_000, 80_000]
+    with pytest.raises(ValueError, match="row 80002 has 1 cell"):
+        read(text + "3\n")
 
 
 def test_a_leading_zero_far_down_the_file():
