@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import HEADER, compare, time_and_memory
+from benchmarks.timing import HEADER, compare
 from course_lib import datasets
 
 
@@ -44,8 +44,6 @@ def main(sizes=(100, 100_000, 1_000_000)):
                 table.to_csv(saved, index=False, **options)
                 ours = partial(datasets.read_table, saved, day_first=True)
                 compare(f"`read_table`, {n:,} rows, {kind}", ours, partial(pd.read_csv, clean))
-        time_and_memory("read_table, the last file", datasets.read_table, saved)
-        time_and_memory("read_csv, the last file", pd.read_csv, saved)
 
 
 if __name__ == "__main__":
