@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9.13
+  - beautifulsoup4>=4.12
   - ipykernel>=6.29
   - ipywidgets>=8.1.5
   - jupyterlab>=4.2
@@ -14,6 +15,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2.2
   - pillow>=10.3
+  - python-calamine>=0.2.3
   - scipy>=1.13
   - tqdm>=4.66
   - pip
