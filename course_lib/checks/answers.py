@@ -58,6 +58,8 @@ class Function:
     def _call(self, answer: Callable[..., Any], case: tuple[Any, ...], shown: str) -> Any:
         try:
             result = answer(*deepcopy(case))
+        except Wrong:  # from a stand-in for a function that runs elsewhere
+            raise
         except (Exception, SystemExit) as error:
             raise Wrong(
                 f"`{self.name}` stopped with {type(error).__name__}: {str(error)[:300]}",

@@ -1,11 +1,21 @@
 """Compare a learner's value with the right one, and put values into words."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from course_lib.stats.display import Result
+
+
+@dataclass(frozen=True)
+class Described:
+    """Stands for a value that stayed in another process, and of which only words came back."""
+
+    description: str
+    advice: list[str]
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
@@ -18,24 +28,41 @@ def as_numbers(value: Any) -> np.ndarray | None:
         return None
 
 
+def allowance(expected: np.ndarray, tolerance: float) -> np.ndarray:
+    """How far off each item may be. One near zero is held only to the scale of its neighbours."""
+    sizes = np.where(np.isfinite(expected), np.abs(expected), 0)
+    return tolerance * (sizes + 0.01 * sizes.max(initial=0))
+
+
 def agrees(found: np.ndarray, expected: Any, tolerance: float) -> bool:
-    """Relative agreement. An item near zero is held only to the scale of its neighbours."""
     expected = np.squeeze(np.asarray(expected, dtype=float))
-    floor = tolerance * 0.01 * np.abs(np.nan_to_num(expected)).max()
-    same_shape = found.shape == expected.shape
-    return same_shape and np.allclose(found, expected, tolerance, floor, equal_nan=True)
+    allowed = allowance(expected, tolerance)
+    return found.shape == expected.shape and np.allclose(
+        found, expected, 0, allowed, equal_nan=True
+    )
 
 
 def brief(value: Any) -> str:
-    array = np.asarray(value)
+    """An argument or a result, short enough to stand in a sentence."""
+    if isinstance(value, str):
+        return f'"{value}"'
+    if callable(value):
+        return getattr(value, "__name__", "a function")
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{brief(k)}: {brief(v)}" for k, v in value.items()) + "}"
+    array = np.asarray(value, dtype=object)
     if array.ndim > 1 and array.size > 24:
         return shape_in_words(array)
     if array.ndim == 0:
-        return f"{float(array):.5g}"
+        item = array.item()
+        is_number = isinstance(item, Real) and not isinstance(item, bool)
+        return f"{float(item):.5g}" if is_number else str(item).partition("\n")[0]
     return "[" + ", ".join([*map(brief, array[:8]), *["..."] * (len(array) > 8)]) + "]"
 
 
 def describe(value: Any) -> str:
+    if isinstance(value, Described):
+        return value.description
     if isinstance(value, str):
         return "text"
     if callable(value):
@@ -47,6 +74,8 @@ def describe(value: Any) -> str:
 
 def advice_on_type(value: Any) -> list[str]:
     """The usual reason for giving this in place of numbers."""
+    if isinstance(value, Described):
+        return value.advice
     if isinstance(value, Result):
         return ["A result holds several things. Take the one you need, as in `test.f`."]
     if isinstance(value, tuple) and len(value) == 4:

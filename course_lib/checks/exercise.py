@@ -21,11 +21,20 @@ class Exercise:
     hints: Sequence[str]  # from a nudge to nearly the answer
     data: Callable[[], pd.DataFrame] | None = None
 
-    def judge(self, variables: Mapping[str, Any], rng: int | np.random.Generator = 0) -> Feedback:
-        """Judge the learner's variables, in order, as far as the first that is not right."""
+    def judge(
+        self,
+        variables: Mapping[str, Any],
+        rng: int | np.random.Generator = 0,
+        table: pd.DataFrame | None = None,
+    ) -> Feedback:
+        """Judge the learner's variables, in order, as far as the first that is not right.
+
+        `table` is the learner's own version of the data, if they were given one.
+        """
         if not self.answers:
             return Feedback("written", ("Compare it with the rubric, then with the solution.",))
-        data, rng = self.data and self.data(), np.random.default_rng(rng)
+        data = (self.data and self.data()) if table is None else table.copy()
+        rng = np.random.default_rng(rng)
         right: list[str] = []
         for answer in self.answers:
             name = f"`{answer.name}`"

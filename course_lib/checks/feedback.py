@@ -18,6 +18,11 @@ STYLES = {
 }
 
 
+def with_code(line: str) -> str:
+    """A line as HTML."""
+    return re.sub("`([^`]+)`", r"<code>\1</code>", escape(line))
+
+
 @dataclass(frozen=True, repr=False)
 class Feedback:
     """A status and some lines of text, in which `backticks` mark code."""
@@ -30,6 +35,6 @@ class Feedback:
 
     def _repr_html_(self) -> str:
         heading, colour = STYLES[self.status]
-        text = re.sub("`([^`]+)`", r"<code>\1</code>", "<br>".join(map(escape, self.lines)))
+        text = "<br>".join(map(with_code, self.lines))
         style = f"border-left: 4px solid {colour}; padding: 4px 10px; line-height: 1.5"
         return without_maths(f'<div style="{style}"><b>{heading}</b> {text}</div>')

@@ -10,10 +10,13 @@ from scipy import special
 from course_lib import datasets
 from course_lib.checks.answers import Choice, Function, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal, rescaled
 from course_lib.stats import LinearFit, fit_linear, fit_polynomial
 from course_lib.stats.inputs import Vector
 
-ethanol = partial(datasets.load, "ethanol")
+ethanol = Personal(
+    partial(datasets.load, "ethanol"), "NOx", holds=lambda d: abs(d.E.corr(d.NOx)) < 0.15
+)
 
 
 def points(rng: np.random.Generator) -> tuple[Vector, Vector]:
@@ -83,6 +86,12 @@ def lean_band_by_normal(runs: pd.DataFrame) -> Vector:
 
 def spring_fit(d: pd.DataFrame, power: int = 2) -> LinearFit:
     return fit_linear(d.load_n, d.length_mm, weights=d.sigma_mm**-power, absolute_sigma=True)
+
+
+def spring_is_curved(d: pd.DataFrame) -> bool:
+    """The line fails the chi-square test, and a parabola passes it."""
+    curve = fit_polynomial(d.load_n, d.length_mm, 2, weights=d.sigma_mm**-2, absolute_sigma=True)
+    return 1e-6 < spring_fit(d).chi2_probability < 0.005 and curve.chi2_probability > 0.1
 
 
 def peak(runs: pd.DataFrame) -> float:
@@ -367,7 +376,7 @@ EXERCISES = [
             "The fit has `.chi2` and `.chi2_probability`. For the verdict, look at "
             '`plots.fit(fit, spring["load_n"])`.',
         ],
-        spring,
+        Personal(spring, rescaled("length_mm", "sigma_mm", noise=0.001), holds=spring_is_curved),
     ),
     Exercise(
         "1.9",
@@ -464,6 +473,10 @@ EXERCISES = [
             "The slope shrank by the factor (variance of readings - error variance) / variance of "
             "readings. Divide the fitted slope by that.",
         ],
-        field_probes,
+        Personal(
+            field_probes,
+            rescaled("probe_1", "probe_2", by=(0.6, 1.5), noise=0.01),
+            rescaled("growth_mm", by=(0.5, 2)),
+        ),
     ),
 ]

@@ -10,10 +10,15 @@ from scipy import special
 from course_lib import datasets
 from course_lib.checks.answers import Choice, Function, Names, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal, rescaled
 from course_lib.stats import LinearFit, all_subsets, criteria, f_test, fit_linear
 from course_lib.stats.inputs import Matrix, Vector
 
-ethanol = partial(datasets.load, "ethanol")
+ethanol = Personal(
+    partial(datasets.load, "ethanol"),
+    rescaled("NOx", noise=0.12),
+    holds=lambda d: f_test(*engine_fits(d)).p_value < 0.001,
+)
 
 
 def treated_enzyme() -> pd.DataFrame:
@@ -76,12 +81,22 @@ def hubble_fit(d: pd.DataFrame) -> LinearFit:
     return fit_linear(d.distance_mpc, d.velocity_km_s)
 
 
+def intercept_is_idle(d: pd.DataFrame) -> bool:
+    fit = hubble_fit(d)
+    return abs(fit.t_ratios["intercept"]) < 0.9 and origin_fit(d).r2 > fit.r2 + 0.1
+
+
 def power_law(d: pd.DataFrame) -> LinearFit:
     return fit_linear(np.log(d.conc), np.log(d.rate))
 
 
 def unlogged_squares(d: pd.DataFrame, log_errors: Vector) -> float:
     return np.sum((d.rate - d.rate * np.exp(-log_errors)) ** 2)
+
+
+def power_law_loses(d: pd.DataFrame) -> bool:
+    logarithmic = fit_linear(np.log(d.conc), d.rate)
+    return unlogged_squares(d, power_law(d).deleted_residuals) > 1.5 * logarithmic.press
 
 
 def selection_press(X: Matrix, y: Vector, again: bool = True, rank: Any = np.abs) -> float:
@@ -331,7 +346,11 @@ EXERCISES = [
             "Your `r_squared` from exercise 2.1 measures from the mean. Give it the velocities "
             "and the `.fitted` values of the line through the origin.",
         ],
-        partial(datasets.load, "hubble"),
+        Personal(
+            partial(datasets.load, "hubble"),
+            rescaled("velocity_km_s", noise=0.3),
+            holds=intercept_is_idle,
+        ),
     ),
     Exercise(
         "2.8",
@@ -371,7 +390,7 @@ EXERCISES = [
             "`power.deleted_residuals`.",
             "Take `np.exp` of those predictions, subtract them from the rates, square and add.",
         ],
-        treated_enzyme,
+        Personal(treated_enzyme, "rate", holds=power_law_loses),
     ),
     Exercise(
         "2.9",

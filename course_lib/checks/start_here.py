@@ -7,6 +7,7 @@ import numpy as np
 from course_lib import datasets
 from course_lib.checks.answers import Function, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal, rescaled
 
 EXERCISES = [
     Exercise(
@@ -77,7 +78,7 @@ EXERCISES = [
             '`enzyme["state"] == "treated"` is True in the rows that you want.',
             'Put that test in square brackets after `enzyme["rate"]`, then take `.mean()`.',
         ],
-        partial(datasets.load, "puromycin"),
+        Personal(partial(datasets.load, "puromycin"), rescaled("rate", by=(0.5, 2))),
     ),
     Exercise(
         "0.3",

@@ -9,7 +9,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
 from course_lib.teaching.generate import without_solutions
-from course_lib.teaching.notebooks import CourseError, Notebook, edition, fingerprint, read
+from course_lib.teaching.notebooks import CourseError, Notebook, edition, fingerprint, read, write
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 CELL_METADATA = {"nbgrader", "tags", "deletable", "editable"}
@@ -33,7 +33,7 @@ def build(root: Path, lessons: Collection[int] = ()) -> None:
     if edited := [path for path in sources if path.read_bytes() != sources[path]]:
         raise CourseError(f"{edited[0]} was saved during the build. Nothing was written: rerun it.")
     for path, notebook in built.items():
-        _write(path, notebook)
+        write(path, nbformat.writes(notebook) + "\n")
         print(f"Built {path}")
 
 
@@ -81,11 +81,3 @@ def _protect_answers(exercises: list[Path]) -> None:
                 f"{path} has been edited and may hold someone's answers, so nothing was written. "
                 "Move it somewhere safe, and make changes to exercises in solutions/."
             )
-
-
-def _write(path: Path, notebook: Notebook) -> None:
-    """Write beside the file and then swap, so that an interruption cannot leave half of it."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_suffix(".draft")
-    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    draft.replace(path)

@@ -1,10 +1,12 @@
 """The `course` command. Each job imports what it needs only when it is asked for."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
 from course_lib.teaching.notebooks import CourseError
+from course_lib.teaching.sandbox import Limits
 
 DEFAULT_FOLDER = "my-course"
 
@@ -23,12 +25,24 @@ def main(argv: list[str] | None = None) -> None:
             from course_lib.teaching.build import build
 
             build(Path(), arguments.lessons)
+        elif arguments.job == "assign":
+            from course_lib.teaching.assign import assign
+
+            picks, own = arguments.exercises, arguments.own
+            print(assign(arguments.lesson, arguments.roster, arguments.out, picks, own))
+        elif arguments.job == "grade":
+            from course_lib.teaching.grade import grade
+
+            limits = Limits(arguments.seconds, arguments.megabytes, not arguments.no_sandbox)
+            print(grade(arguments.folder, arguments.submissions, limits, arguments.jobs))
         else:
             from course_lib.teaching.progress import report
 
             print(report(arguments.folder or _own_folder()))
     except (CourseError, OSError) as error:
         sys.exit(f"course {arguments.job}: {error}")
+    except KeyboardInterrupt:
+        sys.exit(f"course {arguments.job}: interrupted.")
 
 
 def _own_folder() -> Path:
@@ -58,4 +72,48 @@ def _parser() -> argparse.ArgumentParser:
 
     build = jobs.add_parser("build", help="for authors: run the notebooks and remake exercises/")
     build.add_argument("lessons", metavar="LESSON", nargs="*", type=int, help="default: all")
+
+    _add_assign(jobs.add_parser("assign", help="for instructors: make a handout for each student"))
+    _add_grade(jobs.add_parser("grade", help="for instructors: mark the notebooks handed in"))
     return parser
+
+
+def _add_assign(job: argparse.ArgumentParser) -> None:
+    job.description = "Run it again with a longer roster to add students. No handout is replaced."
+    job.add_argument("lesson", metavar="LESSON", type=int, help="the lesson's number")
+    job.add_argument("--roster", metavar="FILE", type=Path, required=True, help="the class list")
+    job.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new folder")
+    job.add_argument(
+        "--exercises",
+        metavar="ID[=POINTS]",
+        nargs="+",
+        default=[],
+        help="such as 1.2 1.3=5 1.10 (default: all, with their usual points)",
+    )
+    job.add_argument("--own", metavar="FILE", type=Path, help="a Python file of your own questions")
+
+
+def _add_grade(job: argparse.ArgumentParser) -> None:
+    job.description = "Marks and comments that you type into DIR/grades.csv are kept by a regrade."
+    job.add_argument("folder", metavar="DIR", type=Path, help="the folder made by `course assign`")
+    job.add_argument(
+        "submissions", metavar="SUBMISSIONS", nargs="+", type=Path, help="folders or zip files"
+    )
+    for name, default, meaning in [
+        ("--seconds", Limits.seconds, "time for one cell or one call"),
+        ("--megabytes", Limits.megabytes, "memory for one notebook"),
+        ("--jobs", min(os.cpu_count() or 1, 4), "notebooks run at once"),
+    ]:
+        text = f"{meaning} (default: {default})"
+        job.add_argument(name, metavar="N", type=_positive, default=default, help=text)
+    job.add_argument(
+        "--no-sandbox",
+        action="store_true",
+        help="run the students' code with all your own access to files and the network",
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text}")
+    return int(text)

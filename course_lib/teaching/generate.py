@@ -10,6 +10,7 @@ from course_lib.teaching.notebooks import CourseError, Notebook
 SOLUTION = re.compile(r"^( *).*BEGIN SOLUTION.*\n(?s:.*?)^.*END SOLUTION.*$", re.MULTILINE)
 EXPLANATION = re.compile(r"^.*BEGIN MARK SCHEME.*\n(?s:.*?)^.*END MARK SCHEME.*$", re.MULTILINE)
 MARKER = re.compile(r"(BEGIN|END) (SOLUTION|MARK SCHEME)")
+WRITE_HERE = "*Double-click here, and write your answer in place of this line.*"
 
 
 def without_solutions(solutions: Notebook) -> Notebook:
@@ -36,7 +37,7 @@ def _blanked(cell: Any) -> str:
 def _blank(cell: Any, indent: str) -> str:
     """Python's `...` stands for an answer, so that an untouched notebook still runs."""
     if cell.cell_type == "markdown":
-        return "*Double-click here, and write your answer in place of this line.*"
+        return WRITE_HERE
     if indent:
         return f"{indent}return ..."
     grade_id = cell.metadata.get("nbgrader", {}).get("grade_id", "")

@@ -1,4 +1,4 @@
-"""Reading a notebook, and telling one edition of it from another."""
+"""Finding, reading and writing notebooks, and telling one edition of it from another."""
 
 import hashlib
 import json
@@ -8,21 +8,39 @@ from typing import Any, TypeAlias
 Notebook: TypeAlias = Any  # a dict from `read`, or nbformat's form of one
 
 FOLDERS = ("notebooks", "exercises", "solutions")
+PACKAGE = Path(__file__).parents[1]
 
 
 class CourseError(Exception):
     """Something that the user can put right. The message says how."""
 
 
+def material() -> Path:
+    """The course's notebooks: inside an installed package, or beside it in a checkout."""
+    return PACKAGE / "material" if (PACKAGE / "material").is_dir() else PACKAGE.parent
+
+
+def write(path: Path, text: str, encoding: str = "utf-8") -> None:
+    """Write beside the file and then swap, so that an interruption cannot leave half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".draft")
+    draft.write_text(text, encoding=encoding, errors="replace", newline="\n")
+    draft.replace(path)
+
+
 def read(path: Path) -> Notebook:
+    return parse(path.read_bytes(), str(path))
+
+
+def parse(content: bytes, name: str) -> Notebook:
     """The notebook as plain JSON, with each cell's source as one string."""
     try:
-        notebook = json.loads(path.read_text(encoding="utf-8-sig"))
+        notebook = json.loads(content)
         notebook["metadata"] = dict(notebook["metadata"])
         for cell in notebook["cells"]:
             cell["source"] = "".join(cell["source"])
-    except (ValueError, KeyError, TypeError):
-        raise CourseError(f"{path} is damaged, or is not a notebook.") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise CourseError(f"{name} is damaged, or is not a notebook.") from None
     return notebook
 
 

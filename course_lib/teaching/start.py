@@ -5,8 +5,7 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-import course_lib
-from course_lib.teaching.notebooks import FOLDERS, CourseError, edition, read
+from course_lib.teaching.notebooks import FOLDERS, CourseError, edition, material, read
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
 LAB_SETTINGS = Path(__file__).with_name("lab")  # turns off Lab's news and its check for updates
@@ -21,12 +20,6 @@ def start(arguments: list[str], default: Path, *, solutions: bool) -> None:
     ours = {"--notebook-dir": folder, "--LabApp.default_url": f"/lab/tree/{FIRST_LESSON}"}
     given = {option.partition("=")[0] for option in options}
     LabApp.launch_instance([f"{name}={ours[name]}" for name in ours.keys() - given] + options)
-
-
-def material() -> Path:
-    """The course's notebooks: inside an installed package, or beside it in a checkout."""
-    package = Path(course_lib.__file__).parent
-    return package / "material" if (package / "material").is_dir() else package.parent
 
 
 def split_folder(arguments: list[str]) -> tuple[Path | None, list[str]]:

@@ -1,0 +1,164 @@
+"""Mark one notebook: run its cells in a session, and judge out here what they produce."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from course_lib.checks.answers import Choice
+from course_lib.checks.exercise import Exercise
+from course_lib.checks.feedback import Feedback
+from course_lib.checks.tables import Stored, by_exercise, pack
+from course_lib.teaching.generate import WRITE_HERE
+from course_lib.teaching.notebooks import Notebook
+from course_lib.teaching.record import Assignment
+from course_lib.teaching.session import Session, Stopped
+
+MOST_WRITTEN_LETTERS = 20_000
+
+
+@dataclass
+class Result:
+    """What became of one student's submission."""
+
+    status: str  # graded, missing, corrupt, duplicate or unknown
+    notes: list[str] = field(default_factory=list)
+    feedback: dict[str, Feedback] = field(default_factory=dict)  # by exercise
+    mistakes: dict[str, str] = field(default_factory=dict)  # the known mistake that was made
+    written: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Marker:
+    """Judges each exercise where the notebook last checks it, and failing that at the end."""
+
+    assignment: Assignment
+    exercises: Mapping[str, Exercise]
+    session: Session
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    troubles: dict[str, Exception] = field(default_factory=dict)  # by the cell's source
+    settled: dict[str, Feedback] = field(default_factory=dict)
+
+    def mark(self, notebook: Notebook, tables: list[Stored]) -> Result:
+        self.tables = by_exercise(tables)
+        ids = [item.id for item in self.assignment.items if not item.written]
+        if ids:
+            self.session.run(f"import course_lib.checks.tables as _\n_.use_data({pack(tables)!r})")
+            self._run(code_to_run(notebook, self.assignment), ids)
+        result = Result("graded", written=written_answers(notebook, self.assignment))
+        for id in ids:
+            result.feedback[id] = self._explained(id, self.settled.get(id) or self._judge(id))
+            for mistake in set(result.feedback[id].lines) & _known_mistakes(self.exercises[id]):
+                result.mistakes[id] = mistake
+        if self.session.is_over:
+            result.notes.append("The notebook used up its time, so some of it was not run.")
+        return result
+
+    def _run(self, sources: list[str], ids: list[str]) -> None:
+        last_check = {
+            id: position
+            for position, source in enumerate(sources)
+            for id in re.findall(r"""check\(["'](.{1,20}?)["']\)""", source)
+        }
+        for position, source in enumerate(sources):
+            self._run_cell(source)
+            for id in (id for id in ids if last_check.get(id) == position):
+                stops, feedback = self.session.stops, self._judge(id)
+                if feedback.status == "passed" or self.session.stops > stops:
+                    self.settled[id] = feedback
+        waiting = None  # for a name that a later cell may have defined
+        while waiting != (waiting := self._lacking_a_name()) and not self.session.is_over:
+            for source in waiting:
+                self._run_cell(source)
+
+    def _run_cell(self, source: str) -> None:
+        self.troubles.pop(source, None)
+        if trouble := self.session.run(source):
+            self.troubles[source] = trouble
+
+    def _lacking_a_name(self) -> list[str]:
+        return [s for s, trouble in self.troubles.items() if type(trouble).__name__ == "NameError"]
+
+    def _judge(self, id: str) -> Feedback:
+        exercise = self.exercises[id]
+        variables = self.session.variables([answer.name for answer in exercise.answers])
+        return exercise.judge(variables, self.assignment.seed, self.tables.get(id))
+
+    def _explained(self, id: str, feedback: Feedback) -> Feedback:
+        """In words for work that is handed in, and with what went wrong in the answer's cell."""
+        if feedback.status == "passed":
+            return feedback
+        lines = [line for line in feedback.lines if not line.startswith("More help")]
+        if feedback.status == "blank":
+            lines = [
+                re.sub(
+                    r"(Fill in|Run the cell that defines) (`\w+`).*", r"\2 has no answer.", lines[0]
+                )
+            ]
+        names = "|".join(answer.name for answer in self.exercises[id].answers)
+        defines = re.compile(rf"def ({names})\b|\b({names})\b[\w, ]{{0,200}}=")
+        for source, trouble in self.troubles.items():
+            if defines.search(source):
+                raised = f"stopped with {type(trouble).__name__}: {trouble}"
+                ending = f"{trouble}." if isinstance(trouble, Stopped) else raised
+                return Feedback("failed", (*lines, f"Its cell {ending}"))
+        is_begun = lines[0].startswith("You have")
+        return Feedback("failed" if is_begun else feedback.status, tuple(lines))
+
+
+def code_to_run(notebook: Notebook, assignment: Assignment) -> list[str]:
+    """The student's code, less untouched blanks, with any given cell that was deleted put back."""
+    blanks = {cell.source for cell in assignment.cells if cell.role == "answer"}
+    code = [cell for cell in notebook["cells"] if cell.get("cell_type") == "code"]
+    sources = {cell["source"] for cell in code}
+    position = {_id(cell): index for index, cell in enumerate(code)}
+    order = [(index, 0, cell["source"]) for index, cell in enumerate(code)]
+    following = 0  # the place of the next cell of the handout that is still there
+    for rank, cell in enumerate(reversed(assignment.cells), 1):
+        following = position.get(cell.id, following)
+        if cell.role == "setup":
+            order.append((-1, -rank, cell.source))
+        elif cell.role == "given" and cell.id not in position and cell.source not in sources:
+            order.append((following, -rank, cell.source))
+    return [source for *_, source in sorted(order) if source.strip() not in {"", *blanks}]
+
+
+def written_answers(notebook: Notebook, assignment: Assignment) -> dict[str, str]:
+    """Whatever the student wrote in each written answer's cell, or added under its question."""
+    given = {cell.source for cell in assignment.cells}
+    by_id = {cell.id: cell for cell in assignment.cells}
+    headings = {_first_line(c.source): c for c in assignment.cells if c.source.startswith("#")}
+    found: dict[str, list[str]] = {item.id: [] for item in assignment.items if item.written}
+    section = ""
+    for cell in notebook["cells"]:
+        original = by_id.get(_id(cell)) or headings.get(_first_line(cell["source"]))
+        section = original.exercise if original else section
+        text = (
+            cell["source"].replace(WRITE_HERE, "").removeprefix(original.source if original else "")
+        )
+        if section in found and text.strip() and cell["source"] not in given:
+            found[section].append(text.strip())
+    return {id: _shortened("\n\n".join(dict.fromkeys(parts))) for id, parts in found.items()}
+
+
+def _shortened(text: str) -> str:
+    rest = "\n\n[The rest is in the notebook.]" * (len(text) > MOST_WRITTEN_LETTERS)
+    return text[:MOST_WRITTEN_LETTERS] + rest
+
+
+def _known_mistakes(exercise: Exercise) -> set[str]:
+    return {
+        text
+        for answer in exercise.answers
+        for text in (answer.mistakes.values() if isinstance(answer, Choice) else answer.mistakes)
+    }
+
+
+def _id(cell: Any) -> str:
+    return str(cell.get("id"))
+
+
+def _first_line(source: str) -> str:
+    return source.partition("\n")[0]

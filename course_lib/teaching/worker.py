@@ -1,0 +1,112 @@
+"""Runs a student's cells and reports the values that they make. It knows no right answers.
+
+Requests arrive as pickles. Replies leave as lines of JSON, which the grader does not trust.
+"""
+
+import json
+import os
+import pickle
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+MOST_ITEMS = 20_000
+MOST_LETTERS = 300
+OUT_OF_MEMORY = 99  # an exit code
+
+
+def main(megabytes: int) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    if sys.platform == "linux":
+        _limit(megabytes)
+    _stand_in_for_checks()
+    shell, nowhere = _shell(), os.open(os.devnull, os.O_RDWR)
+    for stream in 0, 1, 2:
+        os.dup2(nowhere, stream)
+    reply: dict[str, Any] = {"kind": "ready"}
+    while True:
+        print(json.dumps(reply), file=replies, flush=True)
+        job, *arguments = pickle.load(requests)
+        try:
+            reply = _do(shell, job, *arguments)
+        except MemoryError:  # what filled the memory may still hold it, so start afresh
+            os._exit(OUT_OF_MEMORY)
+        except BaseException as error:
+            name = "NameError" if isinstance(error, NameError) else type(error).__name__
+            reply = {"kind": "error", "name": name, "text": str(error)[:MOST_LETTERS]}
+
+
+def _do(shell: Any, job: str, subject: str, case: tuple[Any, ...] = ()) -> dict[str, Any]:
+    if job == "run":
+        shell.run_cell(subject, silent=True).raise_error()
+        return {"kind": "none"}
+    if subject not in shell.user_ns:
+        return {"kind": "undefined"}
+    value = shell.user_ns[subject]
+    if job == "get" and callable(value):
+        return {"kind": "function"}
+    return _plain(value(*case) if job == "call" else value)
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    """As much of a value as the checks look at."""
+    from pandas.api.types import is_list_like
+
+    from course_lib.checks.compare import advice_on_type, as_numbers, describe
+
+    if value is None or value is ...:
+        return {"kind": "none" if value is None else "blank"}
+    if isinstance(value, str):
+        return {"kind": "text", "text": value[:MOST_LETTERS]}
+    numbers = as_numbers(value)
+    if numbers is not None and numbers.size > MOST_ITEMS:
+        return {"kind": "other", "text": f"an array of {numbers.size} items", "advice": []}
+    if numbers is not None:
+        return {"kind": "numbers", "shape": numbers.shape, "items": numbers.ravel().tolist()}
+    if is_list_like(value) and all(isinstance(name, str) for name in value):
+        return {"kind": "names", "items": [name[:MOST_LETTERS] for name in value][:MOST_LETTERS]}
+    return {"kind": "other", "text": describe(value), "advice": advice_on_type(value)}
+
+
+def _limit(megabytes: int) -> None:
+    import resource
+
+    for kind, most in [
+        (resource.RLIMIT_AS, megabytes * 10**6),
+        (resource.RLIMIT_FSIZE, 16 * 2**20),
+        (resource.RLIMIT_NOFILE, 128),
+        (resource.RLIMIT_CORE, 0),
+    ]:
+        resource.setrlimit(kind, (most, most))
+
+
+def _stand_in_for_checks() -> None:
+    """A `course_lib.checks` that gives out the student's tables, and judges nothing."""
+    import course_lib
+
+    checks = sys.modules["course_lib.checks"] = ModuleType("course_lib.checks")
+    checks.__path__ = [str(Path(course_lib.__file__).with_name("checks"))]
+    from course_lib.checks.tables import IN_USE
+
+    vars(course_lib)["checks"] = checks
+    vars(checks).update(check=_ignore, hint=_ignore, data_for=lambda id: IN_USE[id].copy())
+
+
+def _shell() -> Any:
+    """IPython, so that magics work, with nothing shown and no shell commands."""
+    from IPython.core.interactiveshell import InteractiveShell
+    from traitlets.config import Config
+
+    shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.showtraceback = shell.showsyntaxerror = shell.system = _ignore
+    shell.enable_matplotlib = lambda *_: (None, "agg")
+    return shell
+
+
+def _ignore(*_: Any, **__: Any) -> None:
+    return None
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
