@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from course_lib.checks.answers import Names, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal
 from course_lib.checks.tables import by_exercise
 from course_lib.stats.progress import with_progress
 from course_lib.teaching.dealer import NEIGHBOURS, Dealer, dealers
@@ -96,7 +99,7 @@ def _seed(exercises: list[Exercise]) -> int:
         faults = [(e.id, fault) for e in exercises if (fault := _fault(e, seed))]
         if not faults:
             return seed
-    raise CourseError("The solution of exercise {} fails its own check. {}".format(*faults[0]))
+    raise CourseError("Exercise {} fails its own check. {}".format(*faults[0]))
 
 
 def _fault(exercise: Exercise, seed: int) -> str:
@@ -109,6 +112,8 @@ def _fault(exercise: Exercise, seed: int) -> str:
             for answer in exercise.answers
         }
         feedback = exercise.judge(right, seed)
+        if isinstance(exercise.data, Personal):
+            exercise.data.draw(np.random.default_rng(seed))
     except Exception as error:  # an instructor's own code can raise anything
         return f"{type(error).__name__}: {error}"
     return feedback.lines[0] if feedback.status == "failed" else ""

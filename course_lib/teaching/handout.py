@@ -21,6 +21,7 @@ HEADING = re.compile(r"## (\S+)")
 COMMENT = re.compile(r" ?<!--.*?-->", re.DOTALL)
 LOCAL_LINK = re.compile(r"\[([^]]*)\]\((?!https?:)[^)\s]*\.ipynb[^)]*\)")
 WORTH = re.compile(r"[\d.]+ points?(?=\.\*)")
+NOTICE = "**Assignment "
 OWN_DATA = (
     "Your tables are *simulated* variations on the course's data, made for you alone. Your "
     "numbers will differ from your neighbour's, and from any that the questions quote. "
@@ -94,7 +95,7 @@ def handout(assignment: Assignment, student: Student, tables: list[Stored], pers
             f'use_data("{pack(tables)}")  # your tables: leave this line as it is'
         )
     notice = (
-        f"**Assignment {_as_text(assignment.name)}, for {_as_text(student.id)}: "
+        f"{NOTICE}{_as_text(assignment.name)}, for {_as_text(student.id)}: "
         f"{points_in_words(assignment.points)}.** {OWN_DATA * personal}"
         "Before you hand in, choose **Kernel ▸ Restart Kernel and Run All Cells** and save. "
         "Hand in this one file, and keep its name."

@@ -12,11 +12,13 @@ from course_lib.checks.exercise import Exercise
 from course_lib.checks.feedback import Feedback
 from course_lib.checks.tables import Stored, by_exercise, pack
 from course_lib.teaching.generate import WRITE_HERE
+from course_lib.teaching.handout import NOTICE
 from course_lib.teaching.notebooks import Notebook
 from course_lib.teaching.record import Assignment
 from course_lib.teaching.session import Session, Stopped
 
 MOST_WRITTEN_LETTERS = 20_000
+ELSEWHERE = "[From elsewhere in the notebook:]"
 
 
 @dataclass
@@ -126,21 +128,26 @@ def code_to_run(notebook: Notebook, assignment: Assignment) -> list[str]:
 
 
 def written_answers(notebook: Notebook, assignment: Assignment) -> dict[str, str]:
-    """Whatever the student wrote in each written answer's cell, or added under its question."""
-    given = {cell.source for cell in assignment.cells}
+    """What the student wrote in each answer's cell or under its question, or else anywhere."""
     by_id = {cell.id: cell for cell in assignment.cells}
     headings = {_first_line(c.source): c for c in assignment.cells if c.source.startswith("#")}
-    found: dict[str, list[str]] = {item.id: [] for item in assignment.items if item.written}
-    section = ""
+    given = {cell.source for cell in assignment.cells}
+    section, additions = "", []
     for cell in notebook["cells"]:
         original = by_id.get(_id(cell)) or headings.get(_first_line(cell["source"]))
         section = original.exercise if original else section
-        text = (
-            cell["source"].replace(WRITE_HERE, "").removeprefix(original.source if original else "")
-        )
-        if section in found and text.strip() and cell["source"] not in given:
-            found[section].append(text.strip())
-    return {id: _shortened("\n\n".join(dict.fromkeys(parts))) for id, parts in found.items()}
+        text = cell["source"].removeprefix(original.source if original else "")
+        text = text.replace(WRITE_HERE, "").strip()
+        if text and text not in given and not text.startswith(NOTICE):
+            additions.append((section, cell.get("cell_type") != "code", text))
+    ids, answers = [item.id for item in assignment.items if item.written], {}
+    stray = [text for section, is_prose, text in additions if is_prose and section not in ids]
+    for id in ids:
+        parts = [text for section, _, text in additions if section == id]
+        if stray and not any(is_prose for section, is_prose, _ in additions if section == id):
+            parts += [ELSEWHERE, *stray]
+        answers[id] = _shortened("\n\n".join(dict.fromkeys(parts)))
+    return answers
 
 
 def _shortened(text: str) -> str:

@@ -58,7 +58,7 @@ def launch(limits: Limits, private: Iterable[Path] = ()) -> Launch:
     settings |= {"PYTHONPATH": "/course", "PYTHONUSERBASE": site.getuserbase()}
     isolation = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     isolation += ["--die-with-parent", "--new-session"]
-    return Launch([bwrap, *isolation, *_mounts(private), *worker], settings, limits)
+    return Launch([bwrap, *isolation, *_mounts(private), *worker, "sandbox"], settings, limits)
 
 
 def _mounts(private: Iterable[Path]) -> list[str]:

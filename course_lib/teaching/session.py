@@ -83,8 +83,7 @@ class Worker:
 
     def _watch(self) -> None:
         while not (self.reason or self.closing.wait(WATCH_SECONDS) or self.cancelled.is_set()):
-            with suppress(psutil.Error):
-                self.reason = self._excess() or self.reason
+            self.reason = self._excess() or self.reason
         for process in self._family():
             with suppress(psutil.Error):
                 process.kill()
@@ -95,7 +94,10 @@ class Worker:
         family = self._family()
         if len(family) > MOST_PROCESSES:
             return f"started more than {MOST_PROCESSES} processes"
-        used = sum(process.memory_info().rss for process in family)
+        used = 0
+        for process in family:
+            with suppress(psutil.Error):
+                used += process.memory_info().rss
         return self._too_large() if used > self.limits.megabytes * 10**6 else ""
 
     def _too_large(self) -> str:

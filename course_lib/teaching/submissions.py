@@ -21,7 +21,7 @@ PLATFORMS = [
     re.compile(r"[^/]*_(?P<id>[^_/]+)_attempt_[\d-]+_?"),  # Blackboard
     re.compile(r"(?P<name>[^_/]+)_(?:(?:LATE|late)_)?(?P<id>\d+)_\d+_"),  # Canvas
 ]
-COPY_MARK = re.compile(r"(-\d{1,2}|-Copy\d+| ?\(\d+\))+$")
+COPY_MARK = re.compile(r"(-\d{1,2}|-Copy\d+| ?\(\d+\))$")
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,12 @@ class Owners:
             yield self._known(said.get("id", "")) or self.aliases.get(said.get("alias", ""))
             yield self.names.get(_letters(said.get("name", "")))
         path = PurePosixPath(name)
-        stem = COPY_MARK.sub("", path.stem[:300])
+        once = COPY_MARK.sub("", path.stem[:300])
+        stem = COPY_MARK.sub("", once)
         yield from (
             self.ids.get(folder.casefold()) for folder in path.parts[:-1] if len(folder) > 2
         )
-        yield self._known(path.stem) or self._known(stem)
+        yield from map(self._known, (path.stem, once, stem))
         words = {self._known(word) for word in re.split(r"[_\s-]+", stem) if len(word) > 2} - {None}
         yield words.pop() if len(words) == 1 else None
         with suppress(CourseError):

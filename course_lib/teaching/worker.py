@@ -16,10 +16,10 @@ MOST_LETTERS = 300
 OUT_OF_MEMORY = 99  # an exit code
 
 
-def main(megabytes: int) -> None:
+def main(megabytes: int, in_sandbox: bool) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     if sys.platform == "linux":
-        _limit(megabytes)
+        _limit(megabytes, in_sandbox)
     _stand_in_for_checks()
     shell, nowhere = _shell(), os.open(os.devnull, os.O_RDWR)
     for stream in 0, 1, 2:
@@ -69,7 +69,7 @@ def _plain(value: Any) -> dict[str, Any]:
     return {"kind": "other", "text": describe(value), "advice": advice_on_type(value)}
 
 
-def _limit(megabytes: int) -> None:
+def _limit(megabytes: int, in_sandbox: bool) -> None:
     import resource
 
     for kind, most in [
@@ -79,6 +79,8 @@ def _limit(megabytes: int) -> None:
         (resource.RLIMIT_CORE, 0),
     ]:
         resource.setrlimit(kind, (most, most))
+    if in_sandbox:  # outside it, the count would include everything else that the user runs
+        resource.setrlimit(resource.RLIMIT_NPROC, (128, 128))
 
 
 def _stand_in_for_checks() -> None:
@@ -109,4 +111,4 @@ def _ignore(*_: Any, **__: Any) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), "sandbox" in sys.argv)

@@ -28,7 +28,13 @@ def solved(path, lesson, **changes):
 
 
 def code(source):
-    return dict(cell_type="code", source=source, metadata={}, outputs=[], execution_count=None)
+    return {
+        "cell_type": "code",
+        "source": source,
+        "metadata": {},
+        "outputs": [],
+        "execution_count": None,
+    }
 
 
 def hand_in(path, notebook):
