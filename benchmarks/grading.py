@@ -1,6 +1,7 @@
 """`course grade` beside `nbgrader autograde`, on the same answers to lesson 1.
 
 python -m benchmarks.grading [STUDENTS [LARGE_CLASS]]
+python -m benchmarks.grading pairs STUDENTS
 """
 
 import random
@@ -11,9 +12,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from benchmarks.timing import HEADER, report
+from course_lib.checks import EXERCISES
+from course_lib.checks.answers import Number
+from course_lib.checks.compare import allowance
+from course_lib.checks.tables import by_exercise
+from course_lib.teaching.assign import dealers_for, plan
 from course_lib.teaching.notebooks import material
 from tests.teaching.classroom import assign, grades, hand_in, solved
 
@@ -68,6 +75,22 @@ def nbgrader(folder, ids):
         return seconds, {id: book.find_submission("hw", id).score for id in ids}
 
 
+def shared_answers(students):
+    """How often one student's exact numbers pass on another's table, by exercise."""
+    for lesson in sorted({int(id.partition(".")[0]) for id in EXERCISES if "." in id}):
+        shares = {}
+        for dealer in dealers_for(plan("hw", lesson, [], []), EXERCISES):
+            dealt = [by_exercise([dealer.deal("hw", f"s{n:03}")]) for n in range(students)]
+            for exercise in dealer.exercises:
+                passes = 1 - np.eye(students)
+                for answer in (a for a in exercise.answers if isinstance(a, Number)):
+                    right = np.array([np.ravel(answer.solution(d[exercise.id])) for d in dealt])
+                    allowed = np.array([allowance(row, answer.tolerance) for row in right])
+                    passes *= np.isclose(right[:, None], right, 0, allowed).all(axis=2)
+                shares[exercise.id] = passes.sum() / (students * (students - 1))
+        print(f"{students} students:", *(f"{id} {share:.2%}," for id, share in shares.items()))
+
+
 def main(students=30, large_class=300):
     ids = [f"s{number:03}" for number in range(max(students, large_class))]
     with tempfile.TemporaryDirectory() as scratch:
@@ -85,4 +108,7 @@ def main(students=30, large_class=300):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if sys.argv[1:2] == ["pairs"]:
+        shared_answers(int(sys.argv[2]))
+    else:
+        main(*map(int, sys.argv[1:]))

@@ -33,7 +33,8 @@ def assign(
     lesson: int, roster: Path, out: Path, picks: Sequence[str] = (), own: Path | None = None
 ) -> str:
     """Write the handouts that `out` lacks, and say what was done."""
-    students, questions = read_roster(roster), read_questions(own) if own else []
+    in_use = out / OWN if (out / OWN).exists() and (out / RECORD).exists() else own
+    students, questions = read_roster(roster), read_questions(in_use) if in_use else []
     assignment = plan(out.resolve().name, lesson, picks, questions)
     if (out / RECORD).exists():
         assignment = _continued(Assignment.open(out), assignment, out)
@@ -49,7 +50,9 @@ def assign(
     assignment = replace(assignment, students=assignment.students + new)
     assignment.save(out)
     written = _write_handouts(assignment, any(d.personal.changes for d in tables), out)
-    return _summary(assignment, written, out)
+    return _summary(
+        assignment, written, out
+    ) + f"\nYour own questions are now read from {out / OWN}." * bool(in_use)
 
 
 def plan(name: str, number: int, picks: Sequence[str], questions: list[Question]) -> Assignment:

@@ -1,5 +1,6 @@
 """The pages that grading writes. Whatever came from a student or a roster stays text."""
 
+import re
 from collections import Counter
 from html import escape
 from statistics import median
@@ -56,7 +57,8 @@ def written_page(assignment: Assignment, rows: list[Row]) -> str:
             for row in rows
             if row.result.written.get(item.id)
         )
-        rubric = f'<div class="rubric">{markdown(item.question + model)}</div>'
+        wording = re.sub(r"\$+([^$]+)\$+", r"`\1`", item.question + model)  # no script sets maths
+        rubric = f'<div class="rubric">{markdown(wording)}</div>'
         parts.append(f'<div class="beside">{rubric}<div>{answers or "No answers."}</div></div>')
     return _page(f"{assignment.name}: written answers", parts)
 

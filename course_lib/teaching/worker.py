@@ -26,7 +26,8 @@ def main(megabytes: int, in_sandbox: bool) -> None:
         os.dup2(nowhere, stream)
     reply: dict[str, Any] = {"kind": "ready"}
     while True:
-        print(json.dumps(reply), file=replies, flush=True)
+        replies.write(json.dumps(reply) + "\n")
+        replies.flush()
         job, *arguments = pickle.load(requests)
         try:
             reply = _do(shell, job, *arguments)
