@@ -1,0 +1,94 @@
+"""Find the highest peak of the likelihood, for many samples at once.
+
+An angle is an arrow, exp(i angle). The mean arrow of y - beta x is Z(beta): its direction is the
+best alpha for that slope, and the likelihood rises with its length w. So the job is to make |Z|
+largest. One matrix product gives Z on a grid of slopes. Near each grid point that could be next to
+the winner, Z is then replaced by its Taylor series, which Newton's method climbs cheaply.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from course_lib.stats.circular.angles import arrows, wrap
+from course_lib.stats.circular.von_mises import NEARLY_ONE, inverse_A, kappa_when_tight
+from course_lib.stats.inputs import Matrix, Vector
+
+STRIDE = 0.6  # radians: no residual turns further than this between two points of the grid
+ORDERS = np.arange(12)  # enough terms of the series for full precision
+FACTORIALS = special.factorial(ORDERS)
+STARTS = np.linspace(-1, 1, 17)  # across a grid point's cell, in half steps
+POWERS = STARTS ** ORDERS[:, None]
+TIE = 1e-10  # peaks whose heights differ by less are aliases
+BLOCK = 2**16  # numbers held at a time
+
+
+def estimate(x: Vector, Y: Matrix, slopes: tuple[float, float]) -> Matrix:
+    """alpha, beta and kappa for each row of Y. Angles are in radians."""
+    u = x - x.mean()
+    grid = np.linspace(*slopes, 2 + int((slopes[1] - slopes[0]) * np.abs(u).max() / STRIDE))
+    size = max(BLOCK // max(len(u), len(grid)), 1)
+    peaks = [_highest_peaks(u, arrows(Y[i : i + size]), grid) for i in range(0, len(Y), size)]
+    beta, Z = map(np.concatenate, zip(*peaks, strict=True))
+    centre, w = np.angle(Z), np.minimum(np.abs(Z), 1)
+    kappa, tight = inverse_A(w), w >= NEARLY_ONE
+    kappa[tight] = kappa_when_tight(Y[tight] - centre[tight, None] - np.outer(beta[tight], u))
+    return np.column_stack([wrap(centre - beta * x.mean()), beta, kappa])
+
+
+def resultants(x: Vector, z: Any, grid: Vector) -> Any:
+    """w = |Z| at each slope of an even grid, for each row of arrows z."""
+    return np.abs(sum(z[..., cases] @ waves for cases, waves in _waves(x, grid)))
+
+
+def _highest_peaks(u: Vector, z: Any, grid: Vector) -> tuple[Vector, Any]:
+    """The best slope for each row of z, and Z there."""
+    w, half_step = resultants(u, z, grid), (grid[1] - grid[0]) / 2
+    slack = u.var() * half_step**2 / 2 + TIE  # the most that w can fall in half a step from a peak
+    row, node = np.divmod(np.flatnonzero(w >= w.max(axis=1, keepdims=True) - slack), len(grid))
+    series = sum(
+        (np.vander(-1j * half_step * u[cases], len(ORDERS), increasing=True) / FACTORIALS).T
+        @ (z[row, cases] * waves.T[node]).T
+        for cases, waves in _waves(u, grid)
+    )
+    t, Z = _climb(series, node > 0, node < len(grid) - 1)
+    beta = grid[node] + half_step * t
+    height = np.abs(Z) - (np.abs(t) > 1.01)  # a peak outside a cell is its neighbour's to report
+    firsts = np.searchsorted(row, np.arange(len(z)))
+    beaten = height < np.maximum.reduceat(height, firsts)[row] - TIE
+    best = np.lexsort((np.abs(beta - 1), beaten, row))[firsts]
+    return beta[best], Z[best]
+
+
+def _waves(x: Vector, grid: Vector) -> Iterator[tuple[slice, Any]]:
+    """exp(-i beta x) / n, with a row a case and a column a slope, a block of cases at a time."""
+    size, step = max(BLOCK // len(grid), 1), (grid[-1] - grid[0]) / (len(grid) - 1)
+    for first in range(0, len(x), size):
+        cases = slice(first, first + size)
+        powers = np.vander(arrows(-step * x[cases]), len(grid), increasing=True)
+        yield cases, arrows(-grid[0] * x[cases, None]) / len(x) * powers
+
+
+def _climb(series: Any, may_fall: Any, may_rise: Any) -> tuple[Vector, Any]:
+    """The t that makes each column's polynomial longest, and its value there."""
+    low, high = -1.25 * may_fall, 1.25 * may_rise
+    lengths = np.abs(series.T @ POWERS)
+    t = STARTS[(lengths - ((low[:, None] > STARTS) | (high[:, None] < STARTS))).argmax(axis=1)]
+    for _ in range(3):
+        Z, dZ, d2Z = _derivatives(series, t)
+        slope, bend = (Z.conj() * dZ).real, (Z.conj() * d2Z + dZ.conj() * dZ).real  # of |Z|² / 2
+        step = np.clip(t - slope / np.where(bend < 0, bend, -np.inf), low, high) - t
+        t = t + step
+    return t, Z + step * (dZ + step * d2Z / 2)
+
+
+def _derivatives(series: Any, t: Vector) -> Any:
+    """Each column's polynomial at its own t, and its first two derivatives, by Horner's rule."""
+    (value, first, second), at = np.zeros((3, len(t)), complex), t.astype(complex)
+    for term in series[::-1]:
+        for total, carried in (second, first), (first, value), (value, term):
+            total *= at
+            total += carried
+    return value, first, 2 * second
