@@ -107,8 +107,8 @@ def fit_circular(
     x, y = as_pairs(x, y, unit)
     slopes = checked_design(x, slopes)
     alpha, beta, kappa = estimate(x, y[None], slopes)[0].tolist()
-    x, y, alpha = (in_unit(angle, unit) for angle in (x, y, alpha))
-    return CircularFit(x, y, alpha, beta, kappa, unit, slopes)  # type: ignore[arg-type]
+    x, y, alpha = in_unit(x, unit), in_unit(y, unit), in_unit(alpha, unit)
+    return CircularFit(x, y, alpha, beta, kappa, unit, slopes)
 
 
 def standard_errors(x: Vector, kappa: float, unit: Unit) -> Vector:

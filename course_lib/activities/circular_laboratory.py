@@ -1,0 +1,130 @@
+"""The four-step laboratory of lesson 6: simulate, estimate, replicate, analyse."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from course_lib import stats
+from course_lib.activities.canvas import Panels
+from course_lib.activities.controls import Menu, Slider
+from course_lib.activities.shell import Activity, Settings
+from course_lib.plots.circular import (
+    PALE_BLUE,
+    SYMBOLS,
+    draw_cases,
+    draw_peaks,
+    normal_quantiles,
+    set_peaks,
+    set_square,
+    wrapped_line,
+)
+from course_lib.plots.style import BLUE, GREY, INK, RED, SERIES
+from course_lib.stats import circular
+from course_lib.stats.circular.angles import TURN
+from course_lib.stats.inputs import Vector
+
+RANGES = {"−4 to 4": (-4, 4), "0 to 2": (0, 2), "0.5 to 1.5": (0.5, 1.5)}
+REACH = 5  # errors are drawn out to this many standard errors, and larger ones at that limit
+EDGES = np.linspace(-REACH, REACH, 26)
+KAPPAS = (0.3, 100)
+
+
+class Experiment(NamedTuple):
+    x: Vector
+    y: Vector  # of the first replicate
+    study: circular.CircularSimulation
+
+
+class CircularLaboratory(Activity[Experiment]):
+    """Choose the truth and the design, and watch the estimates of many simulated samples."""
+
+    controls = {
+        "kappa": Slider("Concentration κ", 0.5, 10, 0.5, 3),
+        "alpha": Slider("Intercept α (radians)", 0, 6.2, 0.1, 4),
+        "beta": Slider("Slope β", -3, 3, 0.1, 1),
+        "n": Slider("Cases in a sample, n", 10, 100, 5, 30),
+        "replicates": Slider("Replicates", 40, 2000, 40, 1000),
+        "seed": Slider("Seed", 1, 100, 1, 1),
+        "slopes": Menu("Slopes searched", tuple(RANGES)),
+    }
+    alt = (
+        "Simulated. Top: one sample with its true and fitted lines, the peaks of its likelihood, "
+        "and a cloud of estimates from all replicates. Bottom: histograms of the three errors "
+        "under the normal curve of large-sample theory, and their normal quantile plots."
+    )
+    size = (8.0, 4.25)
+
+    def compute(self, settings: Settings) -> Experiment:
+        x = np.arange(settings.n) * TURN / settings.n
+        alpha, beta, kappa, seed = settings.alpha, settings.beta, settings.kappa, settings.seed
+        slopes = RANGES[settings.slopes]
+        study = stats.simulate_circular(
+            x, alpha, beta, kappa, settings.replicates, unit="radians", slopes=slopes, rng=seed
+        )
+        noise = circular.sample(0, kappa, len(x), unit="radians", rng=seed)
+        return Experiment(x, (alpha + beta * x + noise) % TURN, study)
+
+    def background(self, figure: Figure) -> Panels:
+        rows = figure.add_gridspec(2, height_ratios=[8, 7])
+        upper, lower = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+        square, peaks, cloud = upper.subplots(1, 3)
+        set_square(square, TURN)
+        square.set(title="1. Simulate", xlabel="x (radians)", ylabel="y (radians)", anchor="W")
+        square.plot([], [], "--", color=RED, linewidth=1.2, label="true")
+        square.plot([], [], color=BLUE, linewidth=1.4, label="fit")
+        square.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.4, borderaxespad=0.2)
+        set_peaks(peaks, (-4, 4))
+        peaks.set_title("2. Estimate")
+        cloud.set(title="3. Replicate", xlabel="estimate of β", ylabel="estimate of κ")
+        cloud.set(xlim=(-4.2, 4.2), yscale="log", ylim=KAPPAS)
+        cloud.set_yticks([1, 3, 10, 30], ["1", "3", "10", "30"])
+        cloud.minorticks_off()
+        *histograms, quantiles = lower.subplots(1, 4)
+        z = np.linspace(-REACH, REACH, 101)
+        for k, symbol in enumerate(SYMBOLS.values()):
+            histograms[k].plot(z, np.exp(-(z**2) / 2) / np.sqrt(TURN), color=INK, linewidth=1)
+            histograms[k].set(xlabel=f"error in {symbol} / formula sd", yticks=[], ylim=(0, 0.7))
+            histograms[k].set(xlim=(-REACH, REACH), xticks=[-4, -2, 0, 2, 4])
+            colour, marker = SERIES[k]
+            quantiles.plot([], [], marker, color=colour, markersize=3, label=symbol)
+        histograms[0].set(title="4. Analyse", ylabel="density")
+        quantiles.plot(z, z, color=GREY, linewidth=1)
+        quantiles.set(xlabel="normal quantile", ylabel="error / formula sd", xlim=(-3, 3))
+        quantiles.set(ylim=(-1.05 * REACH, 1.05 * REACH), yticks=[-4, 0, 4])
+        quantiles.legend(loc="upper left", borderaxespad=0, handletextpad=0, labelspacing=0)
+        return square, peaks, cloud, *histograms, quantiles
+
+    def draw(self, panels: Panels, settings: Settings, numbers: Experiment) -> None:
+        square, peaks, cloud, *histograms, quantiles = panels
+        x, y, study = numbers
+        alphas, betas, kappas = found = study.estimates.to_numpy().T
+        square.plot(*wrapped_line(alphas[0], betas[0], TURN), color=BLUE, linewidth=1.4)
+        square.plot(*wrapped_line(settings.alpha, settings.beta, TURN), "--", color=RED, lw=1.2)
+        draw_cases(square, x, y, size=3)
+        low, high = study.slopes
+        peaks.fill([low, low, high, high], [0, 2, 2, 0], color=PALE_BLUE, alpha=0.25, linewidth=0)
+        draw_peaks(peaks, x, y)
+        peaks.plot(betas[0], circular.A(kappas[0]), "o", color=BLUE, markersize=6)
+        cloud.plot(betas, np.clip(kappas, *KAPPAS), "o", color=BLUE, markersize=2, mew=0)
+        cloud.plot(settings.beta, settings.kappa, "+", color=RED, markersize=12, mew=1.5)
+        errors = (found.T - study.truth.to_numpy()) / study.stderr.to_numpy()
+        errors = np.sort(np.clip(errors, -REACH, REACH), axis=0)
+        z = normal_quantiles(len(errors))
+        shown = np.unique(np.searchsorted(z[:-1], np.linspace(-3, 3, 31)))  # enough to see a bend
+        for axes, error, (colour, marker) in zip(histograms, errors.T, SERIES, strict=False):
+            heights = np.histogram(error, EDGES, density=True)[0]
+            outline = np.repeat(EDGES, 2), np.r_[0, np.repeat(heights, 2), 0]
+            axes.fill(*outline, color=colour, alpha=0.5, linewidth=0)
+            quantiles.plot(z[shown], error[shown], marker, color=colour, markersize=2.5)
+
+    def readout(self, settings: Settings, numbers: Experiment) -> str:
+        study = numbers.study
+        found = study.estimates.to_numpy()
+        rows = zip(SYMBOLS.values(), found.mean(axis=0), found.std(axis=0, ddof=1), strict=True)
+        parts = [f"{symbol} averages {mean:.2f} with sd {sd:.2f}" for symbol, mean, sd in rows]
+        promised = "{:.2f}, {:.2f} and {:.2f}".format(*study.stderr)
+        return (
+            f"Over {settings.replicates:,} replicates, {', '.join(parts)}; the formulas give sds "
+            f"of {promised}; and {study.at_edge:,} of the slopes are at the edge of the search."
+        )

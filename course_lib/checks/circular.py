@@ -1,0 +1,395 @@
+"""The exercises of lesson 6."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from course_lib import datasets
+from course_lib.checks.answers import Choice, Function, Number
+from course_lib.checks.exercise import Exercise
+from course_lib.stats import circular, fit_circular, fit_linear, simulate_circular
+from course_lib.stats.circular.angles import TURN, signed
+from course_lib.stats.inputs import Vector
+
+DESIGN = np.arange(0, 360, 12)
+
+
+def gears() -> pd.DataFrame:
+    noise = circular.sample(0, 20, len(DESIGN), unit="degrees", rng=3)
+    return pd.DataFrame(
+        {"driver_deg": DESIGN, "follower_deg": (50 + 2.5 * DESIGN + noise).round() % 360}
+    )
+
+
+def intercepts() -> pd.DataFrame:
+    study = simulate_circular(DESIGN, 5, 1, 3, 200, unit="degrees", rng=4)
+    return pd.DataFrame({"alpha_deg": study.estimates["alpha"].round(1) % 360})
+
+
+def headings(rng: np.random.Generator) -> tuple[Vector, Vector]:
+    low, high = rng.integers(5, 80, 2), rng.integers(280, 355, 2)
+    return np.r_[high[0], low[0], 100.0], np.r_[low[1], high[1], 130.0]
+
+
+def north_westerlies(rng: np.random.Generator) -> tuple[Vector]:
+    return (np.r_[rng.integers(200, 260, 4), rng.integers(5, 20)].astype(float),)
+
+
+def arrow(radians: Vector) -> tuple[float, float]:
+    mean = np.exp(1j * radians).mean()
+    return np.degrees(np.angle(mean)) % 360, abs(mean)
+
+
+def pairs(rng: np.random.Generator, slope: float) -> tuple[Vector, Vector]:
+    x = ((np.arange(12) + rng.uniform(0, 0.9, 12)) * TURN / 12).round(2)
+    return x, ((rng.uniform(4, 5.5) + slope * x + rng.vonmises(0, 30, 12)) % TURN).round(2)
+
+
+def pairs_and_start(rng: np.random.Generator) -> tuple[Vector, Vector, float]:
+    start = float(rng.choice([-2, -1, 3]))
+    return *pairs(rng, start + rng.choice([-0.15, 0.15])), start
+
+
+def pairs_and_range(rng: np.random.Generator) -> tuple[Vector, Vector, int, int]:
+    return *pairs(rng, rng.uniform(4.5, 5.5)), -int(rng.integers(1, 4)), int(rng.integers(6, 9))
+
+
+def iterate(x: Any, y: Any, beta: float, rounds: int = 300) -> tuple[float, float]:
+    x, y = np.asarray(x), np.asarray(y)
+    for _ in range(rounds):
+        alpha = np.angle(np.exp(1j * (y - beta * x)).sum())
+        e = y - alpha - beta * x
+        beta += x @ np.sin(e) / (x**2 @ np.cos(e))
+    return alpha % TURN, beta
+
+
+def best_slope(x: Vector, y: Vector, low: float, high: float) -> float:
+    return fit_circular(x, y, unit="radians", slopes=(low, high)).beta
+
+
+def best_without_intercept(x: Vector, y: Vector, low: float, high: float) -> float:
+    grid = np.linspace(low, high, 20_001)
+    return grid[np.cos(y - np.outer(grid, x)).sum(axis=1).argmax()]
+
+
+def slope_error(x: Vector, kappa: float) -> float:
+    return (kappa * circular.A(kappa) * len(x) * x.var()) ** -0.5
+
+
+def fit_columns(d: pd.DataFrame, x: str, y: str) -> circular.CircularFit:
+    return fit_circular(d[x] % 360, d[y] % 360, unit="degrees")
+
+
+newark = partial(fit_columns, x="laguardia_deg", y="newark_deg")
+gear_fit = partial(fit_columns, x="driver_deg", y="follower_deg")
+
+
+def climbed_gears(d: pd.DataFrame, rounds: int = 300) -> float:
+    return iterate(np.radians(d.driver_deg % 360), np.radians(d.follower_deg), 1, rounds)[1]
+
+
+def intercept_errors(d: pd.DataFrame) -> Vector:
+    return np.degrees(signed(np.radians(d.alpha_deg.to_numpy() - 5)))
+
+
+def share_close(d: pd.DataFrame, multiplier: float = 1.96) -> float:
+    study = simulate_circular(d.dir_6am_deg % 360, 0, 1, 1, 20_000, unit="degrees", rng=0)
+    return np.mean(abs(study.estimates["beta"] - 1) < multiplier * study.stderr["beta"])
+
+
+EXERCISES = [
+    Exercise(
+        "6.1",
+        "The short way round",
+        [
+            Function(
+                "turn_between",
+                lambda start, end: circular.difference(end, start, unit="degrees"),
+                headings,
+                {
+                    "A plain difference goes the long way when the turn passes north.": (
+                        lambda start, end: end - start
+                    ),
+                    "That always turns clockwise. A turn of 340° is better made as one of -20°.": (
+                        lambda start, end: (end - start) % 360
+                    ),
+                    "Your signs are reversed. Subtract `start` from `end`.": (
+                        lambda start, end: circular.difference(start, end, unit="degrees")
+                    ),
+                    "The sizes are right. Keep the sign, which says which way to turn.": (
+                        lambda start, end: abs(circular.difference(end, start, unit="degrees"))
+                    ),
+                },
+            )
+        ],
+        [
+            "`% 360` brings any angle between 0 and 360. You want between -180 and 180.",
+            "Add 180 to the difference before taking `% 360`, and subtract it afterwards.",
+        ],
+    ),
+    Exercise(
+        "6.2",
+        "The mean arrow",
+        [
+            Function(
+                "mean_arrow",
+                lambda degrees: arrow(np.radians(degrees)),
+                north_westerlies,
+                {
+                    "`np.sin` and `np.cos` take radians. Convert the angles first.": arrow,
+                    "`np.arctan2` can be negative. Finish with `% 360`.": (
+                        lambda d: np.subtract(arrow(np.radians(d)), [360, 0])
+                    ),
+                    "`np.arctan` cannot tell an arrow from its opposite. Use `np.arctan2`.": (
+                        lambda d: np.subtract(arrow(np.radians(d)), [180, 0])
+                    ),
+                    "`np.arctan2` takes the sine first, and then the cosine.": (
+                        lambda d: arrow(np.radians(90 - d))
+                    ),
+                    "That is the length of the sum of the arrows. Divide by their number.": (
+                        lambda d: np.multiply(arrow(np.radians(d)), [1, len(d)])
+                    ),
+                },
+                labels=("direction", "length"),
+            )
+        ],
+        [
+            "Convert to radians, and average the cosines and the sines separately.",
+            "With those means C and S, the direction is `np.degrees(np.arctan2(S, C)) % 360`.",
+        ],
+    ),
+    Exercise(
+        "6.3",
+        "Across the river",
+        [
+            Number(
+                "newark_slope",
+                lambda d: newark(d).beta,
+                {
+                    "That is a straight line's slope. Use `stats.fit_circular`.": (
+                        lambda d: fit_linear(d.laguardia_deg, d.newark_deg).params.iloc[1]
+                    ),
+                    "That is the slope for JFK. The response here is Newark.": (
+                        lambda d: fit_columns(d, "laguardia_deg", "jfk_deg").beta
+                    ),
+                    "The predictor comes first: LaGuardia, and then Newark.": (
+                        lambda d: fit_columns(d, "newark_deg", "laguardia_deg").beta
+                    ),
+                },
+            ),
+            Number(
+                "newark_miss",
+                lambda d: np.abs(newark(d).residuals).mean(),
+                {
+                    "Some of your misses go the long way round. Use the fit's `.residuals`.": (
+                        lambda d: np.abs(d.newark_deg - newark(d).fitted).mean()
+                    ),
+                    "Misses on opposite sides have cancelled. Take their sizes first.": (
+                        lambda d: newark(d).residuals.mean()
+                    ),
+                    "That is in radians. Give it in degrees.": (
+                        lambda d: np.radians(np.abs(newark(d).residuals).mean())
+                    ),
+                },
+            ),
+        ],
+        [
+            '`stats.fit_circular(x, y, unit="degrees")` has `.beta` and `.residuals`.',
+            "The size of a miss is `np.abs` of its residual. Sizes can be averaged as usual.",
+        ],
+        partial(datasets.load, "wind_new_york"),
+    ),
+    Exercise(
+        "6.4",
+        "A standard error for the slope",
+        [
+            Function(
+                "circular_slope_se",
+                lambda degrees, kappa: slope_error(np.radians(degrees), kappa),
+                lambda rng: (10.0 * rng.choice(36, 7, replace=False), int(rng.integers(2, 7))),
+                {
+                    "That is the source's own slip: x must be in radians.": slope_error,
+                    "That is the variance. Take its square root.": (
+                        lambda d, kappa: slope_error(np.radians(d), kappa) ** 2
+                    ),
+                    "You left out A(kappa), which is close to 1 only for tight data.": (
+                        lambda d, k: slope_error(np.radians(d), k) * circular.A(k) ** 0.5
+                    ),
+                    "Sxx is the sum of the squared deviations, not their mean.": (
+                        lambda d, kappa: slope_error(np.radians(d), kappa) * len(d) ** 0.5
+                    ),
+                },
+            )
+        ],
+        [
+            "The variance is 1 / (kappa A Sxx). In which unit must x be?",
+            "With `x = np.radians(degrees)`, Sxx is `np.sum((x - x.mean()) ** 2)`.",
+        ],
+    ),
+    Exercise(
+        "6.5",
+        "Write the iteration",
+        [
+            Function(
+                "climb_from",
+                lambda x, y, start: iterate(x, y, start),
+                pairs_and_start,
+                {
+                    "Your intercept is a full turn too low. Finish with `% (2 * np.pi)`.": (
+                        lambda x, y, start: np.subtract(iterate(x, y, start), [TURN, 0])
+                    ),
+                    "That is one round. Repeat both steps until the slope stops moving.": (
+                        partial(iterate, rounds=1)
+                    ),
+                    "Return the intercept first, and then the slope.": (
+                        lambda x, y, start: iterate(x, y, start)[::-1]
+                    ),
+                },
+                labels=("intercept", "slope"),
+            )
+        ],
+        [
+            "Begin with `beta = start`. Each round finds alpha, then the residuals, then a step.",
+            "The step is `np.sum(x * np.sin(e)) / np.sum(x**2 * np.cos(e))`. Add it to beta.",
+            "Loop with `for _ in range(1000):`, and `break` when `abs(step) < 1e-10`.",
+        ],
+    ),
+    Exercise(
+        "6.6",
+        "Climb or search?",
+        [
+            Number(
+                "gear_climbed",
+                climbed_gears,
+                {
+                    "That is the highest peak. This answer is where the iteration stops.": (
+                        lambda d: gear_fit(d).beta
+                    ),
+                    "Your iteration takes radians. Convert both columns.": (
+                        lambda d: iterate(d.driver_deg, d.follower_deg, 1)[1]
+                    ),
+                },
+            ),
+            Number(
+                "gear_searched",
+                lambda d: gear_fit(d).beta,
+                {"That is the peak nearest 1. Search the slopes from -4 to 4.": climbed_gears},
+            ),
+            Choice(
+                "gear_verdict",
+                "B",
+                {
+                    "A": "Settling shows only that it found a peak. Compare the two heights.",
+                    "C": "Aliases fit equally well. Compare the two mean cosines.",
+                },
+            ),
+        ],
+        [
+            "Give `climb_from` both columns in radians, and a start of 1.",
+            "`plots.circular_fit(fit)` shows every peak. Find both of your slopes on it.",
+        ],
+        gears,
+    ),
+    Exercise(
+        "6.7",
+        "Find the flaw: a hopeless intercept",
+        [
+            Choice(
+                "intercept_flaw",
+                "C",
+                {
+                    "A": "More replicates would give much the same mean. Look at the estimates.",
+                    "B": "A foothill could put the intercept anywhere. Are these just anywhere?",
+                    "D": "The lesson found no bias at another intercept, and turning every y "
+                    "through one angle cannot make a fit harder.",
+                },
+            ),
+            Number(
+                "intercept_rmse",
+                lambda d: np.sqrt(np.mean(intercept_errors(d) ** 2)),
+                {
+                    "An estimate of 355° is out by 10°. Take each error the short way round.": (
+                        lambda d: np.sqrt(np.mean((d.alpha_deg - 5) ** 2))
+                    ),
+                    "That is the mean square. Take its root.": (
+                        lambda d: np.mean(intercept_errors(d) ** 2)
+                    ),
+                    "Measure the errors from the true 5°, not from north.": (
+                        lambda d: np.sqrt(np.mean((intercept_errors(d) + 5) ** 2))
+                    ),
+                },
+            ),
+        ],
+        [
+            "Draw the estimates with `plots.histogram`, and then with `plots.rose`.",
+            '`circular.difference(estimates, 5, unit="degrees")` gives the errors.',
+        ],
+        intercepts,
+    ),
+    Exercise(
+        "6.8",
+        "Four steps for Milwaukee",
+        [
+            Number(
+                "milwaukee_share",
+                share_close,
+                {
+                    "That is the promise. Count how often it is kept.": lambda d: 0.95,
+                    "That is the share outside. Give the share inside.": (
+                        lambda d: 1 - share_close(d)
+                    ),
+                    "Give a fraction, not a percentage.": lambda d: 100 * share_close(d),
+                    "That is the share within one formula sd. Allow 1.96 of them.": (
+                        partial(share_close, multiplier=1)
+                    ),
+                },
+                tolerance=0.025,  # four standard errors of the difference between two simulations
+            )
+        ],
+        [
+            "`stats.simulate_circular(x, alpha, beta, kappa, replicates, unit=...)` does three of "
+            "the steps. Its `.stderr` holds the formula's sds.",
+            'The errors are `study.estimates["beta"] - 1`. The mean of a column of True and False '
+            "is the share that is True.",
+        ],
+        partial(datasets.load, "wind_milwaukee"),
+    ),
+    Exercise(
+        "6.9",
+        "Written: normal, says the test",
+        [],
+        [
+            "What would this test have said if the estimates were not normal?",
+            "Which is the number of replicates, and which is the sample size? What does each do?",
+            "Try it: set the laboratory to 15 cases, first with 40 replicates and then with 2,000.",
+        ],
+    ),
+    Exercise(
+        "6.10",
+        "Challenge: search every peak",
+        [
+            Function(
+                "highest_peak",
+                best_slope,
+                pairs_and_range,
+                {
+                    "You searched from -4 to 4. Use `low` and `high`.": (
+                        lambda x, y, low, high: best_slope(x, y, -4, 4)
+                    ),
+                    "You held the intercept at 0. Use the length of the mean arrow, which allows "
+                    "each slope its best intercept.": best_without_intercept,
+                    "That is the right peak, but only to the nearest grid point. Refine it.": (
+                        lambda x, y, low, high: round(best_slope(x, y, low, high), 2)
+                    ),
+                },
+            )
+        ],
+        [
+            "For one slope, w is the length of the mean arrow of `y - slope * x`.",
+            "Peaks are about 1 apart, so a grid with steps of 0.01 cannot miss one.",
+            "Take the grid's best slope, and give it to your `climb_from` as the start.",
+        ],
+    ),
+]

@@ -1,0 +1,177 @@
+"""Pictures of angles. Compass plots have north up and run clockwise, and lines break at a wrap."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from scipy import special
+
+from course_lib.plots.picture import Picture
+from course_lib.plots.series import DASHES
+from course_lib.plots.style import BLUE, GREY, INK, RED, SERIES, WIDE, course_style, new_figure
+from course_lib.stats import circular
+from course_lib.stats.circular.angles import TURN, Unit, arrows, as_pairs, as_radians, full_turn
+from course_lib.stats.circular.search import resultants
+from course_lib.stats.inputs import Vector
+
+COMPASS: dict[str, Any] = {"projection": "polar", "theta_offset": TURN / 4, "theta_direction": -1}
+SECTORS = 12  # centred on north, so that readings rounded to 10 degrees are never on a boundary
+PALE_BLUE = "#9CC8E1"
+SYMBOLS = {"alpha": "α", "beta": "β", "kappa": "κ"}
+
+
+@course_style()
+def rose(panels: Mapping[str, ArrayLike], *, unit: Unit, alt: str = "") -> Picture:
+    """A rose for each titled set of angles. A petal's area is in proportion to its count."""
+    figure = new_figure((min(3.2 * len(panels), WIDE[0]), 3.25))
+    row = figure.subplots(1, len(panels), subplot_kw=COMPASS, squeeze=False)[0]
+    for axes, (title, angles) in zip(row, panels.items(), strict=True):
+        set_compass(axes)
+        draw_petals(axes, as_radians(angles, title, unit))
+        axes.set_title(title, loc="center")
+    top = max(axes.get_ylim()[1] for axes in row)
+    for axes in row:
+        axes.set_ylim(0, top)
+    return Picture(figure, alt or f"Compass roses of {', '.join(panels)}.")
+
+
+@course_style()
+def wrapped(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    unit: Unit,
+    lines: Mapping[str, tuple[float, float]] | None = None,
+    xlabel: str = "x",
+    ylabel: str = "y",
+    alt: str = "",
+) -> Picture:
+    """Pairs of angles on the square. `lines` maps a label to an intercept and a slope."""
+    figure, turn = new_figure((5.75 if lines else 4.0, 3.75)), full_turn(unit)
+    axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
+    set_square(axes, turn)
+    x, y = as_pairs(x, y, unit)
+    draw_cases(axes, x * turn / TURN, y * turn / TURN)
+    for k, (label, (alpha, beta)) in enumerate((lines or {}).items()):
+        colour, dashes = SERIES[k % len(SERIES)][0], DASHES[k % len(DASHES)]
+        axes.plot(*wrapped_line(alpha, beta, turn), dashes, color=colour, label=label)
+    if lines:
+        axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
+    return Picture(figure, alt or f"{ylabel} against {xlabel}, on a square whose edges wrap.")
+
+
+@course_style()
+def circular_fit(
+    fit: circular.CircularFit, *, xlabel: str = "x", ylabel: str = "y", alt: str = ""
+) -> Picture:
+    """The data and the line on the square, and beside them how well each slope would fit."""
+    figure, turn = new_figure(WIDE), full_turn(fit.unit)
+    square, peaks = figure.subplots(1, 2, width_ratios=[2, 3])
+    set_square(square, turn)
+    draw_cases(square, fit.x, fit.y)
+    square.plot(*wrapped_line(fit.alpha, fit.beta, turn), color=BLUE)
+    square.set(title="Data and fit", xlabel=xlabel, ylabel=ylabel)
+    set_peaks(peaks, fit.slopes)
+    draw_peaks(peaks, *as_pairs(fit.x, fit.y, fit.unit))
+    peaks.plot(fit.beta, fit.w, "o", color=BLUE, markersize=8, clip_on=False)
+    peaks.set_title("The best slope is at the edge" if fit.at_edge else "How well each slope fits")
+    return Picture(figure, alt or f"{ylabel} against {xlabel}, and how well each slope fits.")
+
+
+@course_style()
+def circular_residuals(fit: circular.CircularFit, *, xlabel: str = "x", alt: str = "") -> Picture:
+    """The residuals against x, and their histogram under the fitted von Mises density."""
+    figure, turn = new_figure(WIDE), full_turn(fit.unit)
+    against, spread = figure.subplots(1, 2)
+    ticks, label = np.linspace(-turn / 2, turn / 2, 5), f"residual ({fit.unit})"
+    against.axhline(0, color=BLUE, linewidth=1)
+    draw_cases(against, fit.x, fit.residuals)
+    against.set(title="Residuals", xlabel=xlabel, ylabel=label)
+    against.set(xticks=ticks + turn / 2, yticks=ticks)
+    edges = np.linspace(-turn / 2, turn / 2, 25)
+    spread.hist(fit.residuals, edges, color=PALE_BLUE, edgecolor="white")
+    if np.isfinite(fit.kappa):
+        e = np.linspace(-turn / 2, turn / 2, 721)
+        counts = len(fit.x) * turn / 24 * circular.density(e, 0, fit.kappa, unit=fit.unit)
+        spread.plot(e, counts, color=INK, linewidth=1.2, label="von Mises")
+        spread.legend()
+    spread.set(title="Their distribution", xlabel=label, ylabel="count", xticks=ticks)
+    return Picture(figure, alt or f"Residuals against {xlabel}, and their histogram.")
+
+
+@course_style()
+def replicates(study: circular.CircularSimulation, *, alt: str = "") -> Picture:
+    """A histogram of each parameter's finite estimates, above its normal quantile plot."""
+    figure = new_figure((WIDE[0], 4.5))
+    columns = figure.subplots(2, 3).T
+    for (top, bottom), (name, estimates) in zip(columns, study.estimates.items(), strict=True):
+        values = np.sort(estimates[np.isfinite(estimates)])
+        label = f"estimate of {SYMBOLS[name]}" + f" ({study.unit})" * (name == "alpha")
+        top.set(xlabel=label, ylabel="replicates (simulated)" * (name == "alpha"))
+        bottom.set(xlabel="normal quantile", ylabel=label)
+        if len(values) and np.ptp(values) > 1e-9:
+            top.hist(values, min(int(2 * len(values) ** 0.4), 50), color=PALE_BLUE)
+            z = normal_quantiles(len(values))
+            bottom.plot(z, values.mean() + values.std(ddof=1) * z, color=GREY, linewidth=1)
+            bottom.plot(z, values, "o", color=BLUE, markersize=2.5)
+        top.axvline(study.truth[name], color=RED, linestyle="--", linewidth=1.2, label="true")
+    columns[-1][0].legend()
+    return Picture(figure, alt or "Histograms and normal quantile plots of simulated estimates.")
+
+
+def normal_quantiles(m: int) -> Vector:
+    return special.ndtri((np.arange(m) + 0.5) / m)
+
+
+def wrapped_line(alpha: float, beta: float, turn: float) -> tuple[Vector, Vector]:
+    """A straight piece for each lap of the line, cut at the square's edges, with NaN between."""
+    if abs(beta) < 1e-12:
+        return np.array([0, turn]), np.full(2, alpha % turn)
+    low, high = sorted([alpha / turn, alpha / turn + beta])
+    laps = turn * np.arange(np.floor(low), np.ceil(high))[:, None]
+    x = np.clip((laps + [0, turn, np.nan] - alpha) / beta, 0, turn)
+    return x.ravel(), (alpha + beta * x - laps).ravel()
+
+
+def set_square(axes: Axes, turn: float) -> None:
+    ticks = np.linspace(0, turn, 5)
+    labels = ["0", "90", "180", "270", "360"] if turn == 360 else ["0", "π/2", "π", "3π/2", "2π"]
+    axes.set_xticks(ticks, labels)
+    axes.set_yticks(ticks, labels)
+    axes.set(xlim=(0, turn), ylim=(0, turn), aspect="equal")
+    axes.spines[:].set_visible(True)
+
+
+def draw_cases(axes: Axes, x: Vector, y: Vector, size: float = 4) -> None:
+    """Where there are many they are faint, so that tied readings show darker."""
+    style: dict[str, Any] = {"alpha": 0.4 if len(x) > 100 else 1, "markersize": size}
+    axes.plot(x, y, "o", color=INK, markeredgewidth=0, clip_on=False, **style)
+
+
+def set_peaks(axes: Axes, slopes: tuple[float, float]) -> None:
+    axes.set(xlabel="slope β", ylabel="mean cosine w", xlim=slopes, ylim=(0, 1.02))
+
+
+def draw_peaks(axes: Axes, x: Vector, y: Vector) -> None:
+    """w at the best intercept for each slope in view. x and y are in radians."""
+    low, high = axes.get_xlim()
+    grid = np.linspace(low, high, max(200, int(20 * (high - low))))
+    axes.plot(grid, resultants(x, arrows(y), grid), color=GREY, linewidth=1.4)
+
+
+def set_compass(axes: Axes) -> None:
+    axes.set_xticks(np.arange(4) * TURN / 4, ["N", "E", "S", "W"])
+    axes.set_yticks([])
+    axes.spines["polar"].set_color(GREY)
+
+
+def draw_petals(axes: Axes, radians: Vector) -> None:
+    """Each radius is the root of a density per radian, so that area shows the share of cases."""
+    width = TURN / SECTORS
+    sector = np.floor(radians / width + 0.5 + 1e-9).astype(int) % SECTORS
+    radius = np.sqrt(np.bincount(sector, minlength=SECTORS) / (len(radians) * width))
+    arc = np.r_[-0.5, np.linspace(-0.5, 0.5, 7)]
+    theta, r = width * (np.arange(SECTORS)[:, None] + arc), np.outer(radius, np.arange(8) > 0)
+    axes.fill(theta.ravel(), r.ravel(), facecolor=PALE_BLUE, edgecolor=BLUE, linewidth=0.6)
