@@ -40,8 +40,9 @@ def minimize_fit(x, y):
 
 
 def grid_fit(x, y):
-    """A global search from scipy: a grid of slopes as fine as the course's, then a polish."""
-    return scipy.optimize.brute(lambda b: -abs(np.exp(1j * (y - b * x)).sum()), [(-4, 4)], Ns=64)
+    """A global search from scipy: a grid like the course's, a polish, then kappa and alpha."""
+    beta = scipy.optimize.brute(lambda b: -abs(np.exp(1j * (y - b * x)).sum()), [(-4, 4)], Ns=44)
+    return beta, scipy.stats.vonmises.fit(y - beta * x, fscale=1)
 
 
 def loop(fit, x, kappa, replicates):
@@ -67,7 +68,7 @@ def time_fit(n):
     x = rng.uniform(0, 2 * np.pi, n)
     y = (4 + x + rng.vonmises(0, 3, n)) % (2 * np.pi)
     compare(
-        f"`fit_circular`, n = {n:,}; `scipy.optimize.brute`",
+        f"`fit_circular`, n = {n:,}; scipy's `brute` and `vonmises.fit`",
         lambda: stats.fit_circular(x, y, unit="radians"),
         lambda: grid_fit(x, y),
     )

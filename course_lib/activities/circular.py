@@ -137,7 +137,7 @@ class WrapALine(Activity[Trial]):
 class MoveZero(Activity[circular.CircularFit]):
     """Measure the New York winds from another direction than north, and fit them again."""
 
-    controls = {"zero": Slider("Zero (degrees from north)", 0, 350, 10, 0)}
+    controls = {"zero": Slider("Zero at (degrees)", 0, 350, 10, 0)}
     alt = (
         "Left: wind direction at JFK against that at LaGuardia, measured from the chosen zero, "
         "with the fit. Right: the fitted slope for every zero, which wanders either side of 1."

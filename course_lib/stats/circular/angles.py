@@ -22,8 +22,7 @@ def full_turn(unit: Unit) -> float:
 
 def wrap(radians: Any) -> Any:
     """Into [0, 2 pi). An angle that falls short of a full turn only by rounding becomes 0."""
-    wrapped = radians % TURN
-    return wrapped * (wrapped < TURN - ROUNDING)
+    return np.maximum(radians - TURN * np.floor((radians + ROUNDING) / TURN), 0)
 
 
 def signed(radians: Any) -> Any:

@@ -19,6 +19,8 @@ from course_lib.stats.inputs import Matrix, Vector
 STRIDE = 0.6  # radians: no residual turns further than this between two points of the grid
 ORDERS = np.arange(12)  # enough terms of the series for full precision
 FACTORIALS = special.factorial(ORDERS)
+# From a series to itself and its first two derivatives.
+DERIVATIVES = np.stack([np.linalg.matrix_power(np.diag(ORDERS[1:], 1), r) for r in range(3)], 1)
 STARTS = np.linspace(-1, 1, 17)  # across a grid point's cell, in half steps
 POWERS = STARTS ** ORDERS[:, None]
 TIE = 1e-10  # peaks whose heights differ by less are aliases
@@ -34,7 +36,8 @@ def estimate(x: Vector, Y: Matrix, slopes: tuple[float, float]) -> Matrix:
     beta, Z = map(np.concatenate, zip(*peaks, strict=True))
     centre, w = np.angle(Z), np.minimum(np.abs(Z), 1)
     kappa, tight = inverse_A(w), w >= NEARLY_ONE
-    kappa[tight] = kappa_when_tight(Y[tight] - centre[tight, None] - np.outer(beta[tight], u))
+    if tight.any():
+        kappa[tight] = kappa_when_tight(Y[tight] - centre[tight, None] - np.outer(beta[tight], u))
     return np.column_stack([wrap(centre - beta * x.mean()), beta, kappa])
 
 
@@ -49,8 +52,8 @@ def _highest_peaks(u: Vector, z: Any, grid: Vector) -> tuple[Vector, Any]:
     slack = u.var() * half_step**2 / 2 + TIE  # the most that w can fall in half a step from a peak
     row, node = np.divmod(np.flatnonzero(w >= w.max(axis=1, keepdims=True) - slack), len(grid))
     series = sum(
-        (np.vander(-1j * half_step * u[cases], len(ORDERS), increasing=True) / FACTORIALS).T
-        @ (z[row, cases] * waves.T[node]).T
+        (z[row, cases] * waves.T[node])
+        @ (np.vander(-1j * half_step * u[cases], len(ORDERS), increasing=True) / FACTORIALS)
         for cases, waves in _waves(u, grid)
     )
     t, Z = _climb(series, node > 0, node < len(grid) - 1)
@@ -72,23 +75,23 @@ def _waves(x: Vector, grid: Vector) -> Iterator[tuple[slice, Any]]:
 
 
 def _climb(series: Any, may_fall: Any, may_rise: Any) -> tuple[Vector, Any]:
-    """The t that makes each column's polynomial longest, and its value there."""
+    """The t that makes each row's polynomial longest, and its value there."""
     low, high = -1.25 * may_fall, 1.25 * may_rise
-    lengths = np.abs(series.T @ POWERS)
-    t = STARTS[(lengths - ((low[:, None] > STARTS) | (high[:, None] < STARTS))).argmax(axis=1)]
+    outside = (low[:, None] > STARTS) | (high[:, None] < STARTS)
+    t = STARTS[(np.abs(series @ POWERS) - outside).argmax(axis=1)]
+    terms = np.tensordot(DERIVATIVES, series.T, 1)
     for _ in range(3):
-        Z, dZ, d2Z = _derivatives(series, t)
+        Z, dZ, d2Z = _horner(terms, t.astype(complex))
         slope, bend = (Z.conj() * dZ).real, (Z.conj() * d2Z + dZ.conj() * dZ).real  # of |Z|² / 2
-        step = np.clip(t - slope / np.where(bend < 0, bend, -np.inf), low, high) - t
+        step = (t - slope / np.where(bend < 0, bend, -np.inf)).clip(low, high) - t
         t = t + step
     return t, Z + step * (dZ + step * d2Z / 2)
 
 
-def _derivatives(series: Any, t: Vector) -> Any:
-    """Each column's polynomial at its own t, and its first two derivatives, by Horner's rule."""
-    (value, first, second), at = np.zeros((3, len(t)), complex), t.astype(complex)
-    for term in series[::-1]:
-        for total, carried in (second, first), (first, value), (value, term):
-            total *= at
-            total += carried
-    return value, first, 2 * second
+def _horner(terms: Any, t: Any) -> Any:
+    """Polynomials at t, worked in place, which is quicker than numpy's polyval."""
+    total = terms[-1].copy()
+    for term in terms[-2::-1]:
+        total *= t
+        total += term
+    return total
