@@ -25,7 +25,7 @@ SYMBOLS = {"alpha": "α", "beta": "β", "kappa": "κ"}
 @course_style()
 def rose(panels: Mapping[str, ArrayLike], *, unit: Unit, alt: str = "") -> Picture:
     """A rose for each titled set of angles. A petal's area is in proportion to its count."""
-    figure = new_figure((min(3.2 * len(panels), WIDE[0]), 3.25))
+    figure = new_figure((min(3.0 * len(panels), WIDE[0]), 3.4))
     row = figure.subplots(1, len(panels), subplot_kw=COMPASS, squeeze=False)[0]
     for axes, (title, angles) in zip(row, panels.items(), strict=True):
         set_compass(axes)
