@@ -1,5 +1,7 @@
 """The lessons' live pictures. End a cell with one, such as `activities.FitByHand()`, to show it."""
 
+from course_lib.activities.circular import MoveZero, VonMisesRose, WrapALine
+from course_lib.activities.circular_laboratory import CircularLaboratory
 from course_lib.activities.least_squares import (
     BreakAnAssumption,
     ChanceCorrelation,
@@ -16,8 +18,12 @@ __all__ = [
     "BreakAnAssumption",
     "ChanceCorrelation",
     "ChooseTerms",
+    "CircularLaboratory",
     "Coverage",
     "DragAPoint",
     "FitByHand",
+    "MoveZero",
     "OneNumber",
+    "VonMisesRose",
+    "WrapALine",
 ]

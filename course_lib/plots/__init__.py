@@ -1,7 +1,22 @@
 """Figures in the course's one style. Each function returns a `Picture`, which has alt text."""
 
+from course_lib.plots.circular import circular_fit, circular_residuals, replicates, rose, wrapped
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.picture import Picture
 from course_lib.plots.series import curves, histogram, scatter
 
-__all__ = ["Picture", "curves", "fit", "fits", "histogram", "residuals", "scatter", "subsets"]
+__all__ = [
+    "Picture",
+    "circular_fit",
+    "circular_residuals",
+    "curves",
+    "fit",
+    "fits",
+    "histogram",
+    "replicates",
+    "residuals",
+    "rose",
+    "scatter",
+    "subsets",
+    "wrapped",
+]
