@@ -8,6 +8,12 @@ from course_lib.activities.least_squares import (
 )
 from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
 from course_lib.activities.shell import Activity
+from course_lib.activities.splines import (
+    ChooseSmoothness,
+    DragACase,
+    NudgeACase,
+    PlainAgainstRobust,
+)
 from course_lib.activities.start_here import OneNumber
 
 __all__ = [
@@ -15,9 +21,13 @@ __all__ = [
     "AddNoise",
     "BreakAnAssumption",
     "ChanceCorrelation",
+    "ChooseSmoothness",
     "ChooseTerms",
     "Coverage",
+    "DragACase",
     "DragAPoint",
     "FitByHand",
+    "NudgeACase",
     "OneNumber",
+    "PlainAgainstRobust",
 ]

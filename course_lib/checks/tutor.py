@@ -5,12 +5,12 @@ import sys
 import pandas as pd
 from IPython.display import display
 
-from course_lib.checks import least_squares, model_choice, start_here
+from course_lib.checks import least_squares, model_choice, splines, start_here
 from course_lib.checks.exercise import Exercise
 
 EXERCISES = {
     exercise.id: exercise
-    for lesson in (start_here, least_squares, model_choice)
+    for lesson in (start_here, least_squares, model_choice, splines)
     for exercise in lesson.EXERCISES
 }
 

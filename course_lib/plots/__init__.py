@@ -3,5 +3,18 @@
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.picture import Picture
 from course_lib.plots.series import curves, histogram, scatter
+from course_lib.plots.splines import basis, influence, spline
 
-__all__ = ["Picture", "curves", "fit", "fits", "histogram", "residuals", "scatter", "subsets"]
+__all__ = [
+    "Picture",
+    "basis",
+    "curves",
+    "fit",
+    "fits",
+    "histogram",
+    "influence",
+    "residuals",
+    "scatter",
+    "spline",
+    "subsets",
+]

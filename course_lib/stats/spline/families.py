@@ -10,6 +10,7 @@ from course_lib.stats.inputs import Vector
 from course_lib.stats.spline.smoother import Equations, Smoother, Trial
 
 MAX_STEPS = 60
+LEAST_VARIANCE = 1e-12  # steadies the steps, and does not change where they lead
 
 
 class Family(NamedTuple):
@@ -23,14 +24,14 @@ FAMILIES = {
     "gaussian": Family(np.asarray, np.asarray, np.ones_like, lambda y, mean: (y - mean) ** 2),
     "poisson": Family(
         np.log,
-        lambda f: np.exp(np.clip(f, -30, 300)),
-        np.asarray,
+        lambda f: np.exp(np.minimum(f, 300)),
+        lambda mean: np.maximum(mean, LEAST_VARIANCE),
         lambda y, mean: 2 * special.kl_div(y, mean),
     ),
     "binomial": Family(
         special.logit,
-        lambda f: special.expit(np.clip(f, -30, 30)),
-        lambda mean: mean * (1 - mean),
+        special.expit,
+        lambda mean: np.maximum(mean * (1 - mean), LEAST_VARIANCE),
         lambda y, mean: 2 * (special.kl_div(y, mean) + special.kl_div(1 - y, 1 - mean)),
     ),
 }
@@ -57,26 +58,38 @@ class Reweighting:
 
     def __init__(self, equations: Equations, x: Vector, y: Vector, w: Vector, family: Family):
         self.equations, self.x, self.y, self.w, self.family = equations, x, y, w, family
-        self.starts = {np.inf: family.link((y + 0.5) / 2)}
+        level = family.link(np.full(len(y), (w @ y + 0.5) / (w.sum() + 1)))
+        self.starts = {np.inf: (level, np.zeros(len(y)))}  # f and its pull, at each lambda so far
 
     def __call__(self, lam: float) -> Trial:
-        """Smooth f + (y - mean) / variance, with the variances as weights, until f settles."""
-        family = self.family
-        f = self.starts[min(tried for tried in self.starts if tried >= lam)]
+        """Smooth f + (y - mean) / variance, with the variances as weights, until f settles.
+
+        A smoother's weighted residuals, its pull, balance the penalty, which equals pull · f.
+        """
+        nearest = min(tried for tried in self.starts if tried >= lam)
+        f, pull = self.starts[nearest]
+        pull = pull * lam / nearest
+        cost = self._deviance(f) + pull @ f
         for _ in range(MAX_STEPS):
-            mean = family.mean(f)
-            variance = family.variance(mean)
+            mean = self.family.mean(f)
+            variance = self.family.variance(mean)
             working = f + (self.y - mean) / variance
             trial = Smoother(self.equations, self.x, working, self.w * variance)(lam)
-            step = trial.values() - f
-            if np.all(abs(step) < 1e-6 * (1 + abs(f))):
-                self.starts[lam] = f
-                deviance = self.w @ family.deviance(self.y, family.mean(f + step))
-                return trial._replace(deviance=max(deviance, 0))
-            # Newton's step overshoots where it raises a small variance, so there it is cut short.
-            rise = np.log(family.variance(family.mean(f + step)) / variance).max()
-            f = f + step / max(1, rise / 5)
+            new_f = trial.values()
+            new_pull = self.w * variance * (working - new_f)
+            if np.all(abs(new_f - f) < 1e-6 * (1 + abs(f))):
+                self.starts[lam] = new_f, new_pull
+                return trial._replace(deviance=self._deviance(new_f))
+            worst = cost + 1e-6 * (1 + abs(cost))
+            for _ in range(MAX_STEPS):  # halve a step that overshoots
+                if (cost := self._deviance(new_f) + new_pull @ new_f) < worst:
+                    break
+                new_f, new_pull = (f + new_f) / 2, (pull + new_pull) / 2
+            f, pull = new_f, new_pull
         raise NoFiniteFit(
             "y has no finite fit, because x separates its zeros from its other values: "
             "add cases where they overlap, or smooth more."
         )
+
+    def _deviance(self, f: Vector) -> float:
+        return max(float(self.w @ self.family.deviance(self.y, self.family.mean(f))), 0)

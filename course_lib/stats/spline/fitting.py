@@ -79,7 +79,7 @@ def fit_spline(
 
     if df is not None and abs(trial.df - df) > 1e-3:
         raise ValueError(
-            f"df is {df}, more than these data can carry: give {trial.df:.0f} or less."
+            f"df is {df}, more than these data can carry: give {trial.df - 0.05:.1f} or less."
         )
     if lam is None:
         lam = float(trial.lam) * float(span) ** 3 * float(w_unit)

@@ -82,7 +82,7 @@ def assess(fit: SplineFit, integrated: bool = False, weights: Vector | None = No
         sigma = max(np.median(np.nan_to_num(abs(deleted) / spread)) / MEDIAN_SIZE, rounding)
         surprise = (deleted / spread / sigma) ** 2
     else:  # Counts are skewed, but the root of a deviance is nearly normal.
-        left_out = family.mean(family.link(fit.fitted[used]) - deleted * present * own)
+        left_out = family.mean(fit.trial.values() - deleted * present * own)
         deviance = family.deviance(fit.y[used], left_out)
         sigma, surprise = 1.0, deviance / (variance * spread**2)
 

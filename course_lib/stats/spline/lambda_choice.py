@@ -26,7 +26,7 @@ def lambda_influence(fit: SplineFit) -> pd.DataFrame:
     >>> engine = datasets.load("ethanol")
     >>> table = lambda_influence(stats.fit_spline(engine["E"], engine["NOx"]))
     >>> round(float(table["df"].max()), 1)
-    21.5
+    21.6
     """
     require_spline(fit)
     if fit.family != "gaussian":

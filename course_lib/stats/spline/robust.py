@@ -12,6 +12,7 @@ from course_lib.stats.spline.influence import assess
 from course_lib.stats.spline.result import SplineFit
 
 MAX_ROUNDS = 40
+FREE_ROUNDS = 6
 SETTLED = 0.01
 NEIGHBOURS = 7
 WILD = 8  # times the median miss
@@ -29,7 +30,8 @@ def fit_robust_spline(
     """Fit, downweight the flagged cases, choose lambda again, and repeat until the weights settle.
 
     A case whose influence D passes its limit gets the weight (limit / D)², times any weight that
-    you gave it. The result has the final `.weights`. Options are as in `fit_spline`.
+    you gave it. Lambda is held after six rounds. The result has the final `.weights`. Options are
+    as in `fit_spline`.
 
     >>> x = np.arange(30.0)
     >>> y = np.sin(x / 5) + 0.1 * np.cos(x**2) + 3 * (x == 12)
@@ -40,13 +42,15 @@ def fit_robust_spline(
     given, trust = fit.weights, np.ones(len(fit.y))
     trust[given > 0] = _first_trust(fit.x[given > 0], fit.y[given > 0], given[given > 0])
     for rounds in with_progress(range(MAX_ROUNDS), "Robust fit"):
+        if rounds == FREE_ROUNDS and df is None:  # GCV can swing for ever between two minima
+            lam = fit.lam
         if not np.array_equal(given * trust, fit.weights):
             fit = fit_spline(fit.x, fit.y, lam=lam, df=df, weights=given * trust, family=family)
         target = _trust(assess(fit, weights=given).excess)
         change = np.log(target / trust)
         if np.all(abs(change) * np.maximum(trust, target) ** 0.25 < SETTLED):
             return fit
-        step = min(1, 0.8 ** (rounds - 8))  # shorter steps calm weights that swing to and fro
+        step = 1 if rounds < 2 * FREE_ROUNDS else 0.4  # which calms weights that swing
         trust = trust ** (1 - step) * target**step
     return replace(fit, converged=False)
 

@@ -101,7 +101,7 @@ def by_aic(model: Model, most_df: float) -> Trial:
 def by_df(model: Model, df: float) -> Trial:
     """The fit with these degrees of freedom, or the nearest to it."""
     *_, before, last = [model(STIFFEST), *scan(model, lambda trial: trial.df > df - 1e-9)]
-    if not before.df < df < last.df:
+    if not before.df + 1e-9 < df < last.df - 1e-9:
         return min(before, last, key=lambda trial: abs(trial.df - df))
     ends = np.log([last.lam, before.lam])
     return model(np.exp(optimize.brentq(lambda s: model(np.exp(s)).df - df, *ends, xtol=1e-10)))

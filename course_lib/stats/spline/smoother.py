@@ -41,7 +41,7 @@ class Equations:
         )
         self.diagonal = -np.sqrt(R[1:-1])
 
-    def banded(self, rows: Any, columns: Any, values: Matrix) -> Matrix:
+    def banded(self, rows: Any, columns: Any, values: Matrix) -> Any:
         """A matrix with these entries, stored by diagonals as LAPACK expects."""
         shape = 2 * self.basis.size - 2, 3 * BAND + 1
         index = columns * shape[1] + 2 * BAND + rows - columns

@@ -1,0 +1,56 @@
+"""A right answer to each exercise of lesson 5, by another route than the worked solution's."""
+
+import statistics
+
+import numpy as np
+from scipy.interpolate import make_smoothing_spline
+
+from course_lib import stats
+from course_lib.checks import data_for
+
+
+def gcv_score(residuals, leverage):
+    n = len(residuals)
+    return n * (residuals @ residuals) / (n - sum(leverage)) ** 2
+
+
+def robust_sigma(residuals, leverage):
+    return 1.4826 * statistics.median(np.sqrt(residuals**2 / (1 - leverage)))
+
+
+def penalised_fitted(B, P, y, lam):
+    values, vectors = np.linalg.eigh(P)
+    stacked = np.vstack([B, (vectors * np.sqrt(lam * values.clip(0))).T])
+    return list(B @ np.linalg.lstsq(stacked, np.r_[y, np.zeros(len(P))])[0])
+
+
+def _scipy_slopes(x, y, lam, at):
+    return make_smoothing_spline(x, y, lam=lam)(np.clip(at, x[0], x[-1]), 1)
+
+
+def slope_influence(x, y, lam, i):
+    rest = _scipy_slopes(np.delete(x, i), np.delete(y, i), lam, x)
+    return np.linalg.norm(_scipy_slopes(x, y, lam, x) - rest) ** 2
+
+
+def pair_influence(x, y, lam):
+    return [slope_influence(x, y, lam, [i - 1, i]) for i in range(1, len(x))]
+
+
+_crash = data_for("5.4")
+_plain = stats.fit_spline(_crash.time_ms, _crash.accel_g)
+crash_df = 12.255  # R's smooth.spline
+crash_jerk = np.diff(_plain.predict(np.arange(3, 57, 0.1))).min() / 0.1
+
+crash_band_flaw = "c"
+_variance = (_crash.accel_g - _plain.fitted).pow(2).groupby(_crash.time_ms < 14).transform("mean")
+_weighted = stats.fit_spline(_crash.time_ms, _crash.accel_g, weights=500 / _variance, df=12)
+crash_band_width = 2 * (_weighted.band([8]).upper - _weighted.predict(8))
+
+warming_flaw = "(B)"
+cooling_rate = _scipy_slopes(*data_for("5.7").to_numpy()[:-2].T, 10, 29)
+
+_coal = data_for("5.9")
+_mines = stats.fit_spline(_coal.year - 1900, _coal.disasters, family="poisson", df=5)
+coal_rate_ratio = np.exp(np.diff(_mines.predict([-30, 20], link=True)))
+coal_halving_years = 0.1 / np.log2(_mines.predict(-5.05) / _mines.predict(-4.95))
