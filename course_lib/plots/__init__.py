@@ -4,19 +4,23 @@ from course_lib.plots.circular import circular_fit, circular_residuals, replicat
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.picture import Picture
 from course_lib.plots.series import curves, histogram, scatter
+from course_lib.plots.splines import basis, influence, spline
 
 __all__ = [
     "Picture",
+    "basis",
     "circular_fit",
     "circular_residuals",
     "curves",
     "fit",
     "fits",
     "histogram",
+    "influence",
     "replicates",
     "residuals",
     "rose",
     "scatter",
+    "spline",
     "subsets",
     "wrapped",
 ]
