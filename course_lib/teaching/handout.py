@@ -92,7 +92,8 @@ def handout(assignment: Assignment, student: Student, tables: list[Stored], pers
     if tables:
         cells[first].source += (
             "\nfrom course_lib.checks.tables import use_data\n\n"
-            f'# Your tables are packed into the next line. Leave it as it is.\nuse_data("{pack(tables)}")'
+            "# Your tables are packed into the next line. Leave it as it is.\n"
+            f'use_data("{pack(tables)}")'
         )
     notice = (
         f"{NOTICE}{_as_text(assignment.name)}, for {_as_text(student.id)}: "
