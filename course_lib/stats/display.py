@@ -1,8 +1,10 @@
 """How a result shows itself: a tidy table in a notebook, plain text in a terminal."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +24,7 @@ class Summary:
 
     title: str
     table: pd.DataFrame
-    facts: dict[str, float]
+    facts: Mapping[str, Any]
     notes: list[str]
 
     def footer(self) -> list[str]:

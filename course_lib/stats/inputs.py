@@ -29,7 +29,7 @@ class Terms:
 
 def as_vector(values: Any, name: str) -> Vector:
     """One column of finite numbers, copied."""
-    array = _as_array(values, name)
+    array = as_array(values, name)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -63,13 +63,17 @@ def as_terms(X: Columns) -> Terms:
     return Terms(names, np.array(list(vectors.values())).T, np.array(precision))
 
 
-def as_observations(X: Columns, y: ArrayLike, weights: Any = None) -> tuple[Terms, Vector, Vector]:
+def as_observations(
+    X: Columns, y: ArrayLike, weights: Any = None, absolute_sigma: bool = False, y_name: str = "y"
+) -> tuple[Terms, Vector, Vector]:
     """Terms, response and weights, a row a case. X may have no columns; weights default to 1."""
-    terms, response = as_terms(X), as_vector(y, "y")
+    if absolute_sigma and weights is None:
+        raise ValueError("absolute_sigma=True needs the known errors: pass weights=1 / sigma**2.")
+    terms, response = as_terms(X), as_vector(y, y_name)
     w = np.ones(len(response)) if weights is None else as_vector(weights, "weights")
     if not terms.names:
         terms = Terms((), np.empty((len(response), 0)), terms.precision)
-    require_same_length({"y": response, "weights": w, ", ".join(terms.names): terms.values})
+    require_same_length({y_name: response, "weights": w, ", ".join(terms.names): terms.values})
     _require_same_order([X, *(X.values() if isinstance(X, Mapping) else ()), y, weights])
     if w.min() < 0:
         raise ValueError(f"weights[{w.argmin()}] is negative: a weight is 1 / variance.")
@@ -84,7 +88,7 @@ def named_columns(X: Columns) -> list[tuple[str, Any]]:
         return [(str(name), column) for name, column in X.items()]
     if isinstance(X, pd.Series):
         return [("x" if X.name is None else str(X.name), X)]
-    array = _as_array(X, "X")
+    array = as_array(X, "X")
     if array.ndim == 2:
         return [(f"x{j}", column) for j, column in enumerate(array.T, start=1)]
     return [("x", array)]
@@ -105,7 +109,7 @@ def require_level(level: float) -> None:
         raise ValueError(f"level is {level!r}: give a fraction between 0 and 1, such as 0.95.")
 
 
-def _as_array(values: Any, name: str) -> NDArray[Any]:
+def as_array(values: Any, name: str) -> NDArray[Any]:
     if np.ma.isMaskedArray(values):
         return np.where(np.ma.getmaskarray(values), np.nan, values.data)
     try:
@@ -132,7 +136,7 @@ def _numbers_from_objects(array: NDArray[Any], name: str) -> NDArray[Any]:
 
 def _precision(column: Any, vector: Vector) -> float:
     """float32 rounds at the seventh digit, unless it holds whole numbers."""
-    dtype = _as_array(column, "X").dtype
+    dtype = as_array(column, "X").dtype
     is_short_float = dtype.kind == "f" and dtype.itemsize < 8
     return float(np.finfo(dtype).eps) if is_short_float and (vector % 1).any() else EPSILON
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from course_lib.stats.basis import Basis, CentredTerms, ChebyshevTerms, central_values
-from course_lib.stats.inputs import Columns, Matrix, Terms, Vector, as_observations
+from course_lib.stats.inputs import Columns, Matrix, Vector, as_observations
 from course_lib.stats.linear_fit import LinearFit
 from course_lib.stats.solve import DependentColumn, rounding_blur, solve
 
@@ -32,7 +32,7 @@ def fit_linear(
     >>> fit.params.round(2).to_dict()
     {'intercept': 1.15, 'hours': 1.94}
     """
-    terms, response, w = _observations(X, y, weights, absolute_sigma)
+    terms, response, w = as_observations(X, y, weights, absolute_sigma)
     if intercept and "intercept" in terms.names:
         raise ValueError("X has a column named intercept: drop it, or pass intercept=False.")
     if not (terms.names or intercept):
@@ -67,7 +67,7 @@ def fit_polynomial(
     """
     if not (isinstance(degree, Integral) and 0 <= degree <= MAX_DEGREE):
         raise ValueError(f"degree is {degree!r}: give a whole number from 0 to {MAX_DEGREE}.")
-    terms, response, w = _observations(x, y, weights, absolute_sigma)
+    terms, response, w = as_observations(x, y, weights, absolute_sigma)
     if len(terms.names) != 1:
         raise ValueError(f"x has {len(terms.names)} columns: give one, or use fit_linear.")
     used = terms.values[w > 0]
@@ -85,14 +85,6 @@ def fit_polynomial(
             f"x has too few distinct values for degree {degree}: "
             f"use degree {column.index - 1} or lower."
         ) from None
-
-
-def _observations(
-    X: Columns, y: ArrayLike, weights: ArrayLike | None, absolute_sigma: bool
-) -> tuple[Terms, Vector, Vector]:
-    if absolute_sigma and weights is None:
-        raise ValueError("absolute_sigma=True needs the known errors: pass weights=1 / sigma**2.")
-    return as_observations(X, y, weights)
 
 
 def _fit(

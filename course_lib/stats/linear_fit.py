@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,53 +11,37 @@ from scipy import special
 from course_lib.stats import criteria
 from course_lib.stats.basis import Basis, central_values, columns_at
 from course_lib.stats.criteria import ratio
-from course_lib.stats.display import Result, Summary
-from course_lib.stats.inputs import Columns, Matrix, Vector, require_level
+from course_lib.stats.display import Summary
+from course_lib.stats.inputs import Columns, Matrix, Vector
+from course_lib.stats.least_squares_fit import LeastSquaresFit
 from course_lib.stats.solve import lengths, without_rounding_noise
-
-ENDS = pd.Index(["lower", "upper"])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LinearFit(Result):
+class LinearFit(LeastSquaresFit):
     """The result of `fit_linear` or `fit_polynomial`. Arrays are in the order of the input."""
 
-    y: Vector
-    weights: Vector
-    residuals: Vector
-    absolute_sigma: bool
     basis: Basis
     columns: Matrix  # the basis at the data
     coefficients: Vector  # of those columns; `params` has them in the user's terms
     R_inverse: Matrix  # from the QR decomposition of the weighted columns
 
     @property
-    def fitted(self) -> Vector:
-        return self.y - self.residuals
-
-    @property
-    def params(self) -> pd.Series:
-        return self._by_name(self._params)
+    def names(self) -> tuple[str, ...]:
+        return self.basis.names
 
     def predict(self, x: Columns) -> Any:
         """The fitted mean at new points: an array, or a number if x is one."""
         values = columns_at(self.basis, x) @ self.coefficients
         return float(values[0]) if np.isscalar(x) else values
 
+    def params_for(self, y: Matrix) -> Matrix:
+        """The parameters that each column of y would give in place of this fit's response."""
+        change = self.columns.T @ (self.weights[:, None] * (y - self.fitted[:, None]))
+        root = self.basis.to_params() @ self.R_inverse
+        return self._params[:, None] + root @ (self.R_inverse.T @ change)
+
     # Sums of squares
-
-    @property
-    def n(self) -> int:
-        """The number of cases, not counting those with weight 0."""
-        return int(np.count_nonzero(self.weights))
-
-    @property
-    def p(self) -> int:
-        return len(self.coefficients)
-
-    @property
-    def df(self) -> int:
-        return self.n - self.p
 
     @cached_property
     def rss(self) -> float:
@@ -87,40 +71,7 @@ class LinearFit(Result):
         total_df = self.n - self.basis.intercept
         return float(criteria.adjusted_r_squared(self.rss, self.df, self.tss, total_df))
 
-    @property
-    def aic(self) -> float:
-        return float(criteria.aic(self._deviance, self.p))
-
-    @property
-    def bic(self) -> float:
-        return float(criteria.bic(self._deviance, self.n, self.p))
-
-    @property
-    def chi2(self) -> float:
-        """The sum of (e / sigma)². It needs known errors: NaN unless `absolute_sigma`."""
-        return self.rss if self.absolute_sigma else np.nan
-
-    @property
-    def chi2_probability(self) -> float:
-        """The chance of a chi-square this large if the model and the sigmas are right."""
-        return float(special.chdtrc(self.df, self.chi2)) if self.df else np.nan
-
     # Uncertainty
-
-    @property
-    def sigma(self) -> float:
-        """The noise in a case of weight 1: s = sqrt(RSS / df), or 1 if the errors are known."""
-        return 1.0 if self.absolute_sigma else float(np.sqrt(ratio(self.rss, self.df)))
-
-    @property
-    def covariance(self) -> pd.DataFrame:
-        """s² (X'WX)⁻¹."""
-        root, names = self._covariance_root, list(self.basis.names)
-        return pd.DataFrame(root @ root.T, index=names, columns=names)
-
-    @property
-    def stderr(self) -> pd.Series:
-        return self._by_name(self._stderr)
 
     @property
     def t_ratios(self) -> pd.Series:
@@ -130,38 +81,6 @@ class LinearFit(Result):
     def p_values(self) -> pd.Series:
         """The chance of a t ratio this far from zero, either way, if the parameter is zero."""
         return self._by_name(2 * special.stdtr(self._noise_df, -np.abs(self.t_ratios.to_numpy())))
-
-    def interval(self, level: float = 0.95) -> pd.DataFrame:
-        """Confidence intervals, estimate ± t × standard error, with a row a parameter."""
-        ends = self._params[:, None] + np.outer(self._half_width(self._stderr, level), [-1, 1])
-        return pd.DataFrame(ends, index=self._index.view(), columns=ENDS.view())
-
-    def band(
-        self,
-        x: Columns,
-        level: float = 0.95,
-        *,
-        kind: Literal["confidence", "prediction"] = "confidence",
-        weight: float | None = None,
-    ) -> pd.DataFrame:
-        """Intervals for the mean response at each x, or with kind="prediction" for a new case.
-
-        The variance is s² x'(X'WX)⁻¹x, plus s² / weight for a new case. After a weighted fit, give
-        the `weight` that the new case would have.
-        """
-        if kind not in ("confidence", "prediction"):
-            raise ValueError(f'kind is {kind!r}: give "confidence" or "prediction".')
-        Z = columns_at(self.basis, x)
-        variance = self._relative_variance(Z)
-        if kind == "prediction":
-            if weight is None and np.isin(self.weights, (0, 1)).all():
-                weight = 1.0
-            if weight is None or not np.all(weight > 0):
-                raise ValueError(f"weight is {weight}: give the new case's weight, above zero.")
-            variance = variance + 1 / weight
-        fitted = Z @ self.coefficients
-        half = self._half_width(self.sigma * np.sqrt(variance), level)
-        return pd.DataFrame({"fitted": fitted, "lower": fitted - half, "upper": fitted + half})
 
     # Diagnostics, a value a case
 
@@ -195,13 +114,10 @@ class LinearFit(Result):
         table = pd.DataFrame({"estimate": self.params, "std. error": self.stderr})
         table["t ratio"] = [f"{t:.2f}" for t in self.t_ratios]
         table["p-value"] = [f"{p:.2g}" for p in self.p_values]
-        facts = {"n": self.n, "df": self.df}
-        if self.absolute_sigma:
-            scores = {"χ²": self.chi2, "probability": self.chi2_probability}
-        else:
-            r2 = "R²" if self.basis.intercept else "uncentred R²"
-            scores = {"RSS": self.rss, "s": self.sigma, r2: self.r2}
-        return Summary("Linear least squares", table, {**facts, **scores}, self._notes())
+        facts = self._facts()
+        if not self.absolute_sigma:
+            facts["R²" if self.basis.intercept else "uncentred R²"] = self.r2
+        return Summary("Linear least squares", table, facts, self._notes())
 
     def _notes(self) -> list[str]:
         notes = {
@@ -213,18 +129,6 @@ class LinearFit(Result):
             "with the R² of a model that has one.": not self.basis.intercept,
         }
         return [note for note, applies in notes.items() if applies]
-
-    @property
-    def _deviance(self) -> float:
-        log_weights = np.log(self.weights[self.weights > 0]).sum()
-        if self.absolute_sigma:
-            return self.chi2 + self.n * np.log(2 * np.pi) - log_weights
-        return criteria.gaussian_deviance(self.rss, self.n) - log_weights
-
-    @property
-    def _noise_df(self) -> float:
-        """A known sigma is as good as one estimated from endless data: t becomes the normal."""
-        return np.inf if self.absolute_sigma else self.df
 
     @cached_property
     def _params(self) -> Vector:
@@ -238,18 +142,13 @@ class LinearFit(Result):
     def _covariance_root(self) -> Matrix:
         return self.sigma * self.basis.to_params() @ self.R_inverse
 
+    @property
+    def _covariance(self) -> Matrix:
+        return self._covariance_root @ self._covariance_root.T
+
+    def _mean_and_variance(self, x: Columns) -> tuple[Vector, Vector]:
+        Z = columns_at(self.basis, x)
+        return Z @ self.coefficients, self._relative_variance(Z)
+
     def _relative_variance(self, Z: Matrix) -> Vector:
         return lengths(self.R_inverse.T @ Z.T) ** 2
-
-    def _half_width(self, stderr: Vector, level: float) -> Vector:
-        require_level(level)
-        if self._noise_df == 0:
-            return np.full_like(stderr, np.inf)
-        return special.stdtrit(self._noise_df, (1 + level) / 2) * stderr
-
-    def _by_name(self, values: Vector) -> pd.Series:
-        return pd.Series(values, index=self._index.view(), copy=True)
-
-    @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.basis.names)

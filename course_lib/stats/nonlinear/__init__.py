@@ -1,0 +1,1 @@
+"""Nonlinear least squares. Start reading at solver.py."""

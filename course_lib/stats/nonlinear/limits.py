@@ -1,0 +1,103 @@
+"""Tell a minimum from a valley that runs on to infinity.
+
+In such a valley a solver stops wherever its steps become too small to matter. So we hold each
+poorly determined parameter at ever larger values, and refit the rest. If RSS never rises that way,
+but does rise the other way, the best value is infinite.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from course_lib.stats.inputs import Matrix, Vector
+from course_lib.stats.nonlinear.model import Indices, Mask, Problem, Solutions
+from course_lib.stats.nonlinear.solver import TINY, closest, diagonal, eliminate, minimise
+
+FACTOR = 3.0
+OUTWARD_STEPS, INWARD_STEPS = 6, 25
+SAME = 1e-7  # sums of squares this close, relatively, are equally good
+
+
+def loose(problem: Problem, found: Solutions) -> Mask:
+    """The coordinates that might be running away: their standard error exceeds their scale."""
+    A, p = found.information.copy(), len(found.u)
+    diagonal(A)[:] += 1e-14 * diagonal(A) + TINY
+    inverse = eliminate(A, np.broadcast_to(np.eye(p)[..., None], A.shape))
+    noise = found.rss / np.maximum(np.count_nonzero(problem.weights, axis=0) - p, 1)
+    variance = diagonal(inverse) * np.maximum(noise, problem.negligible / SAME**2)
+    tight = found.converged & (variance >= 0) & (variance < problem.model.scale(found.u) ** 2)
+    return ~tight & problem.model.may_run_away[:, None] & (found.rss < np.inf)
+
+
+def settle(problem: Problem, u: Matrix) -> Solutions:
+    """Minimise from u, and mark the coordinates whose best value is infinite."""
+    found = minimise(problem, u)
+    index, owner = np.nonzero(loose(problem, found))
+    walkers, start = problem.take(owner), found.take(owner)
+    slack = SAME * start.rss + walkers.negligible / SAME
+    far, drift, endless = _march(
+        walkers, start, index, FACTOR, OUTWARD_STEPS, lambda up: up <= slack
+    )
+
+    back = np.flatnonzero(endless)
+    near, _, flat = _march(
+        walkers.take(back),
+        start.take(back),
+        index[back],
+        1 / FACTOR,
+        INWARD_STEPS,
+        lambda up: np.abs(up) <= slack[back],
+    )
+    endless[back[flat & (far.rss[back] > start.rss[back] - slack[back])]] = False  # not identified
+
+    moved = ~found.converged
+    for better, whose, margin in (far, owner, slack), (near, owner[back], slack[back]):
+        order = np.argsort(-better.rss)  # so that the lowest is written last
+        order = order[better.rss[order] < found.rss[whose[order]] - margin[order]]
+        found.put(whose[order], better.take(order))
+        moved[whose[order]] = True
+    if (again := np.flatnonzero(moved)).size:
+        found.put(again, minimise(problem.take(again), found.u[:, again], steps=150))
+
+    for k in np.flatnonzero(endless & (far.rss <= found.rss[owner] * (1 + 1e-3) + slack)):
+        running = np.abs(drift[:, k, None]) > 0.01 * problem.model.scale(far.u[:, k, None])
+        found.heading[running[:, 0], owner[k]] = np.sign(drift[running[:, 0], k])
+        found.converged[owner[k]] = True
+    return found
+
+
+def with_held(guesses: list[Matrix], index: Indices, value: Vector) -> tuple[list[Matrix], Mask]:
+    """The guesses with one coordinate of each column set to `value`, and a mask of those."""
+    held = np.arange(len(guesses[0]))[:, None] == index
+    return [np.where(held, value, guess) for guess in guesses], held
+
+
+def _march(
+    problem: Problem,
+    start: Solutions,
+    index: Indices,
+    factor: float,
+    steps: int,
+    goes_on: Callable[[Vector], Mask],
+) -> tuple[Solutions, Matrix, Mask]:
+    """Multiply one parameter by `factor` and refit, for as long as the rise in RSS allows.
+
+    Returns the best point reached, the last move, and whether the march went the whole way.
+    """
+    everyone = np.arange(len(index))
+    best, here, rss = start.take(everyone), start.u.copy(), start.rss.copy()
+    move, marching = np.zeros_like(here), np.ones(len(index), bool)
+    for _ in range(steps):
+        if not (k := np.flatnonzero(marching)).size:
+            break
+        value = problem.model.multiplied(here[index[k], k], factor)
+        # The others may stand still, settle down, keep pace or speed up.
+        guesses = [here[:, k] + pace * move[:, k] for pace in (0, 1 / FACTOR, 1, FACTOR)]
+        guesses, held = with_held(guesses, index[k], value)
+        part = problem.take(k)
+        found = minimise(part, closest(part, guesses), held, steps=20, tolerance=SAME / 100)
+        move[:, k], here[:, k], rss[k] = found.u - here[:, k], found.u, found.rss
+        marching &= goes_on(rss - best.rss)
+        lower = np.flatnonzero(found.rss < best.rss[k])
+        best.put(k[lower], found.take(lower))
+    return best, move, marching

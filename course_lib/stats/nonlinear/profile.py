@@ -1,0 +1,114 @@
+"""Profile t: hold one parameter at a value, refit the others, and see how far RSS rises."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from course_lib.stats.display import Result, Summary
+from course_lib.stats.least_squares_fit import ENDS
+from course_lib.stats.nonlinear.fit import NonlinearFit, require_nonlinear
+from course_lib.stats.nonlinear.limits import settle
+from course_lib.stats.nonlinear.model import quietly
+from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, tau, walk_all
+
+CURVE_LEVEL, CURVE_POINTS = 0.99, 40
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Profile(Result):
+    """The result of `profile`. If it met a better optimum, `fit` is that and `original` the old."""
+
+    fit: NonlinearFit
+    original: NonlinearFit
+    _trails: dict[float, list[Trail]] = field(default_factory=dict)
+
+    @property
+    def improved(self) -> bool:
+        return self.fit is not self.original
+
+    @quietly
+    def interval(self, level: float = 0.95) -> pd.DataFrame:
+        """The values at which |tau| reaches Student's t. An open end is infinite, or the bound."""
+        ends = []
+        for k, trail in enumerate(self.trails(level)):
+            j = k // 2
+            model, home = self.fit.problem.model.holding(j, self.fit.solution.u)
+            u = np.where(np.arange(self.fit.p)[:, None] == j, trail.end, home)
+            beyond_transform = np.copysign(np.inf, self.fit.params_jacobian[j, j] * (k % 2 - 0.5))
+            end = self.fit.to_params(u, model)[j, 0]
+            ends.append(beyond_transform if np.isnan(end) else end)
+        return pd.DataFrame(np.sort(np.reshape(ends, (-1, 2))), list(self.fit.names), ENDS.view())
+
+    @cached_property
+    def curves(self) -> dict[str, pd.DataFrame]:
+        """For each parameter, a table along its profile, as far as the 99% limits.
+
+        The columns are every parameter (the others are the profile traces), then tau and delta.
+        """
+        return {name: self._curve(j) for j, name in enumerate(self.fit.names)}
+
+    def summary(self) -> Summary:
+        table = pd.DataFrame({"estimate": self.fit.params}).join(self.interval())
+        notes = [
+            f"The profile found a better optimum, with RSS {self.fit.rss:.5g} in place of "
+            f"{self.original.rss:.5g}. Everything here is about that fit, which is in .fit."
+        ] * self.improved
+        facts = {"df": self.fit.df, "t": self.fit.multiplier()}
+        return Summary("95% profile t intervals", table, facts, notes)
+
+    @quietly
+    def trails(self, level: float) -> list[Trail]:
+        if level not in self._trails:
+            self._trails[level] = walk_all(self.fit, self.fit.multiplier(level))
+        return self._trails[level]
+
+    @quietly
+    def _curve(self, j: int) -> pd.DataFrame:
+        """Fill in between the points of two trails, starting each fit from its neighbours."""
+        fit, trails = self.fit, self.trails(CURVE_LEVEL)[2 * j : 2 * j + 2]
+        model, home = fit.problem.model.holding(j, fit.solution.u)
+        low, high = (trail.end for trail in trails)
+        points = [point for trail in trails for point in trail.points if point.tau < np.inf]
+        known = np.array(sorted((point.u for point in points), key=lambda u: u[j])).T
+        marks = np.unique(np.clip(known[j], low, high))
+        between = np.linspace(marks[:-1], marks[1:], 5).ravel()
+        values = np.unique([*between, *np.linspace(marks[0], marks[-1], CURVE_POINTS), *marks])
+        after = np.minimum(np.searchsorted(known[j], values), known.shape[1] - 1)
+        guesses = [np.array([np.interp(values, known[j], row) for row in known]), known[:, after]]
+        guesses += [known[:, np.maximum(after - 1, 0)]]
+        found = hold(
+            fit, model, np.full(3 * len(values), j), np.tile(values, 3), np.hstack(guesses)
+        )
+        best = found.rss.reshape(3, -1).argmin(axis=0) * len(values) + np.arange(len(values))
+        params = fit.to_params(found.u[:, best], model)
+        signed = np.sign(params[j] - fit.to_params(home, model)[j]) * tau(fit, found.rss[best])
+        delta = (params[j] - fit.params.iloc[j]) / fit.stderr.iloc[j]
+        rows = np.vstack([params, signed, delta]).T[np.argsort(params[j])]
+        return pd.DataFrame(rows[~np.isnan(rows[:, j])], columns=[*fit.names, "tau", "delta"])
+
+
+@quietly
+def profile(fit: NonlinearFit) -> Profile:
+    """Profile each parameter b: tau(b) = sign(b - b_hat) sqrt(S(b) - S_min) / s.
+
+    S(b) is the least RSS with b held. In a linear model tau is the line delta = (b - b_hat) / se.
+
+    >>> from course_lib.stats import fit_nonlinear
+    >>> fit = fit_nonlinear(lambda t, k: np.exp(-k * t), [1, 2, 3], [0.7, 0.3, 0.2], [1])
+    >>> profile(fit).interval().round(2).to_numpy().tolist()
+    [[0.27, 0.95]]
+    """
+    require_nonlinear(fit)
+    result = Profile(fit, fit)
+    while True:
+        if not result.fit.sigma > 0:
+            raise ValueError("The best fit passes through every point, so tau has no noise to use.")
+        try:
+            result.trails(0.95)
+            return result
+        except BetterFit as better:
+            found = NonlinearFit.of(fit.problem, settle(fit.problem, better.u), fit.absolute_sigma)
+            found.require_convergence()
+            result = Profile(replace(found, changes=fit.changes), fit)

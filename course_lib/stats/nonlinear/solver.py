@@ -1,0 +1,120 @@
+"""Levenberg and Marquardt's method, on many problems at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from course_lib.stats.inputs import Matrix
+from course_lib.stats.nonlinear.model import Indices, Problem, Solutions
+
+STRIDE = 2.0  # the longest step, in the model's scale; a longer one may land on a plateau
+HELD = 1e200  # this much damping stops a coordinate from moving
+TINY = 1e-300
+
+
+def minimise(
+    problem: Problem, u: Matrix, held: Any = False, *, steps: int = 50, tolerance: float = 1e-11
+) -> Solutions:
+    """Repeat the damped Gauss-Newton step, (J'WJ + damping D) step = J'We, from each column of u.
+
+    A problem leaves the batch when its next step promises less than `tolerance` of its RSS.
+    """
+    model, size = problem.model, u.shape[1]
+    A, g, rss = problem.normal_equations(u)
+    found = Solutions(u.copy(), rss.copy(), np.zeros(size, bool), A.copy(), np.zeros_like(u))
+    active, held = np.arange(size), np.broadcast_to(held, u.shape)
+    floor = np.broadcast_to(problem.negligible, size)
+    damping, penalty, D = np.full(size, 1e-4), np.full(size, 4.0), diagonal(A) + TINY
+    for remaining in range(steps, -1, -1):
+        blocked = held | ((u <= model.lower) & (g < 0)) | ((u >= model.upper) & (g > 0))
+        step = _solve(A, g, damping * D, blocked)
+        done = ((g * step).sum(axis=0) <= tolerance * rss + floor) | (rss == np.inf)
+        if done.any() or not remaining:
+            found.u[:, active], found.rss[active], found.information[..., active] = u, rss, A
+            found.converged[active] = done & (rss < np.inf)
+            if done.all() or not remaining:
+                break
+            rest = np.flatnonzero(~done)
+            state: tuple[Any, ...] = (
+                active,
+                u,
+                A,
+                g,
+                rss,
+                held,
+                floor,
+                damping,
+                penalty,
+                D,
+                blocked,
+                step,
+            )
+            active, u, A, g, rss, held, floor, damping, penalty, D, blocked, step = (
+                array.take(rest, axis=-1) for array in state
+            )
+            problem = problem.take(rest)
+
+        step /= np.maximum(np.abs(step / model.scale(u)).max(axis=0) / STRIDE, 1)
+        trial = _inside(problem, u + step)
+        if (stopped := trial != u + step).any():  # given those on their bounds, redo the others
+            left = g - np.einsum("ijb,jb->ib", A, (trial - u) * stopped)
+            redo = _solve(A, left, damping * D, blocked | stopped)
+            redo /= np.maximum(np.abs(redo / model.scale(u)).max(axis=0) / STRIDE, 1)
+            trial = np.where(stopped, trial, _inside(problem, u + redo))
+        step = trial - u
+        promised = (step * (2 * g - np.einsum("ijb,jb->ib", A, step))).sum(axis=0)
+        new_A, new_g, new_rss = problem.normal_equations(trial)
+        better, kept = new_rss < rss, 2 * (rss - new_rss) / np.abs(promised) - 1
+        # Damp less after a step that kept its promise, and more after one that failed.
+        damping *= np.where(better, np.maximum(0.1, 1 - kept * kept * kept), penalty)
+        penalty = np.where(better, 4, 2 * penalty)
+        u, A, g = np.where(better, trial, u), np.where(better, new_A, A), np.where(better, new_g, g)
+        rss, D = np.minimum(new_rss, rss), np.maximum(D / 2, diagonal(A) + TINY)
+    return found
+
+
+def best_of(
+    problem: Problem, starts: Sequence[Matrix], held: Any = False, **options: Any
+) -> Solutions:
+    """Minimise each problem from several starts, and keep the lowest."""
+    size = starts[0].shape[1]
+    held = np.tile(np.broadcast_to(held, starts[0].shape), len(starts))
+    copies = problem.take(np.tile(np.arange(size), len(starts)))
+    found = minimise(copies, np.hstack(starts), held, **options)
+    return found.take(_lowest(found.rss, size))
+
+
+def closest(problem: Problem, guesses: Sequence[Matrix]) -> Matrix:
+    """For each problem, the guess that has the lowest RSS as it stands."""
+    size, u = guesses[0].shape[1], _inside(problem, np.hstack(guesses))
+    rss = problem.take(np.tile(np.arange(size), len(guesses))).rss(u)
+    return u.take(_lowest(rss, size), axis=1)
+
+
+def eliminate(A: Matrix, right: Matrix) -> Matrix:
+    """Solve A x = right for each problem, by Gauss-Jordan. A is positive definite: no pivoting."""
+    table = np.concatenate([A, right], axis=1)
+    for k in range(len(A)):
+        row = table[k, k + 1 :] / table[k, k]
+        table[:, k + 1 :] -= table[:, k, None] * row
+        table[k, k + 1 :] = row
+    return table[:, len(A) :]
+
+
+def diagonal(A: Matrix) -> Matrix:
+    return np.einsum("iib->ib", A)
+
+
+def _solve(A: Matrix, g: Matrix, damping: Matrix, blocked: Any) -> Matrix:
+    damped = A.copy()
+    diagonal(damped)[:] += np.where(blocked, HELD, damping + 1e-14 * diagonal(A))
+    return np.where(blocked, 0, eliminate(damped, g[:, None])[:, 0])
+
+
+def _inside(problem: Problem, u: Matrix) -> Matrix:
+    return np.minimum(np.maximum(u, problem.model.lower), problem.model.upper)
+
+
+def _lowest(rss: Matrix, size: int) -> Indices:
+    return rss.reshape(-1, size).argmin(axis=0) * size + np.arange(size)
