@@ -13,7 +13,11 @@ import nbformat
 from course_lib import activities
 from tests.lab import Lab, browser_page, course_server
 
-NAMES = sys.argv[1:] or [name for name in activities.__all__ if name != "Activity"]
+NAMES = sys.argv[1:] or [
+    name
+    for name in activities.__all__
+    if name != "Activity" and not getattr(activities, name).button
+]
 MOVES = 16
 
 # Works the first control, and times each step until the new picture has loaded.

@@ -23,7 +23,8 @@ from tests.stats.nonlinear_examples import GENTLE, enzyme, puromycin, puromycin_
 LOAM = datasets.load("soil_silt_loam").to_numpy().T
 BOUNDS = (0, [1, 1, np.inf, np.inf])
 R_CONFINT = """suppressMessages(library(MASS))
-fit <- nls(rate ~ Vm * conc / (K + conc), subset(Puromycin, state == "treated"), c(Vm = 200, K = 0.1))
+treated <- subset(Puromycin, state == "treated")
+fit <- nls(rate ~ Vm * conc / (K + conc), treated, c(Vm = 200, K = 0.1))
 cat(min(replicate(5, system.time(for (i in 1:50) suppressMessages(confint(fit)))[[3]])) / 50)"""
 
 

@@ -1,7 +1,7 @@
 """What every activity shares: its controls, drawing, readout, reset and still picture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
@@ -35,6 +35,9 @@ class Activity(ABC, Generic[Numbers]):
     controls: ClassVar[Mapping[str, Control]]
     alt: ClassVar[str]
     size: ClassVar[tuple[float, float]] = WIDE  # inches
+    # A long experiment waits for a button with this label, and loops over `self.rounds(count)`.
+    button: ClassVar[str] = ""
+    rounds: Callable[[int], Iterable[int]] = range
 
     @abstractmethod
     def compute(self, settings: Settings) -> Numbers:
@@ -90,10 +93,15 @@ class Shell:
         }
         self.reset_button = ipywidgets.Button(description="Reset", layout={"width": "6em"})
         self.reset_button.on_click(lambda _: self.reset())
+        self.run_button = ipywidgets.Button(description=activity.button, layout={"width": "auto"})
+        self.run_button.on_click(self.update)
+        self.progress = ipywidgets.FloatProgress(max=1, description="progress")
+        activity.rounds = self.rounds
         self.reset()
-        self.screen.observe(self.redraw, ["handles", "density"])
+        self.screen.observe(self.update, "handles")
+        self.screen.observe(self.redraw, "density")
         for widget in self.widgets.values():
-            widget.observe(self.redraw, "value")
+            widget.observe(self.await_button if activity.button else self.update, "value")
 
     def reset(self) -> None:
         self._resetting = True
@@ -104,7 +112,7 @@ class Shell:
             else:
                 self.widgets[name].value = control.start
         self._resetting = False
-        self.redraw()
+        self.update()
 
     def settings(self) -> Settings:
         values = {name: widget.value for name, widget in self.widgets.items()}
@@ -112,15 +120,29 @@ class Shell:
             values[name] = self.canvas.to_data(np.array(self.screen.handles))
         return Settings(**values)
 
-    def redraw(self, _change: object = None) -> None:
+    def await_button(self, _change: object) -> None:
+        self.progress.value = 0
+        self.screen.frame = self.screen.frame | {"readout": f"Press “{self.activity.button}”."}
+
+    def rounds(self, count: int) -> Iterator[int]:
+        for done in range(count):
+            self.progress.value = done / count
+            yield done
+        self.progress.value = 1
+
+    def update(self, _change: object = None) -> None:
         if self._resetting:
             return
         settings = self.settings()
         try:
-            numbers = self.activity.compute(settings)
+            self.shown = settings, self.activity.compute(settings)
         except ValueError as impossible:
             self.screen.frame = self.screen.frame | {"readout": str(impossible)}
-            return
+        else:
+            self.redraw()
+
+    def redraw(self, _change: object = None) -> None:
+        settings, numbers = self.shown
         png = self.canvas.frame(
             lambda panels: self.activity.draw(panels, settings, numbers), self.screen.density
         )
@@ -137,8 +159,11 @@ class Shell:
             "<p><i>A still picture. Run this cell to get its controls.</i></p>"
             f"<style>{HIDE_DEAD_WIDGET}</style></div>"
         )
+        buttons = [self.run_button, self.progress] * bool(self.activity.button) + [
+            self.reset_button
+        ]
         controls = ipywidgets.HBox(
-            [*self.widgets.values(), self.reset_button], layout={"flex_flow": "row wrap"}
+            [*self.widgets.values(), *buttons], layout={"flex_flow": "row wrap"}
         )
         box = ipywidgets.VBox([controls, self.screen]).add_class("course-activity")
         display({WIDGET_VIEW: box._repr_mimebundle_()[WIDGET_VIEW]}, raw=True)

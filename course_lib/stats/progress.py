@@ -13,4 +13,4 @@ PATIENCE_SECONDS = 3
 
 def with_progress(steps: Iterable[Step], label: str) -> Iterable[Step]:
     """The steps, with a bar that appears only once the job has proved slow."""
-    return tqdm(steps, label, leave=False, delay=PATIENCE_SECONDS, file=sys.stdout)
+    return tqdm(steps, label, leave=False, delay=PATIENCE_SECONDS, mininterval=0.5, file=sys.stdout)

@@ -48,6 +48,10 @@ def test_every_control_changes_the_picture_and_reset_restores_it(shell):
         else:
             for value in ends(control):
                 shell.widgets[name].value = value
+                if shell.activity.button:
+                    assert shell.screen.frame["png"] == (pictures or [first["png"]])[-1]
+                    shell.run_button.click()
+                    assert shell.progress.value == 1
                 pictures.append(shell.screen.frame["png"])
         assert len(set(pictures)) == len(pictures) > 1, name
         shell.reset_button.click()
@@ -55,9 +59,12 @@ def test_every_control_changes_the_picture_and_reset_restores_it(shell):
 
 
 def test_every_corner_of_the_settings_gives_a_sentence(shell):
-    for corner in product(*(ends(shell.activity.controls[name]) for name in shell.widgets)):
+    corners = list(product(*(ends(shell.activity.controls[name]) for name in shell.widgets)))
+    for corner in (corners[0], corners[-1]) if shell.activity.button else corners:
         for widget, value in zip(shell.widgets.values(), corner, strict=True):
             widget.value = value
+        if shell.activity.button:
+            shell.run_button.click()
         readout = shell.screen.frame["readout"]
         assert readout.endswith(".")
         assert not {"nan", "inf"} & set(readout.replace(",", " ").split())

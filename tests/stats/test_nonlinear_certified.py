@@ -7,7 +7,10 @@ import pytest
 
 from course_lib import stats
 
-NAMES = ["Bennett5", "BoxBOD", "Chwirut1", "Chwirut2", "DanWood", "ENSO", "Eckerle4", "Gauss1", "Gauss2", "Gauss3", "Hahn1", "Kirby2", "Lanczos1", "Lanczos2", "Lanczos3", "MGH09", "MGH10", "MGH17", "Misra1a", "Misra1b", "Misra1c", "Misra1d", "Nelson", "Rat42", "Rat43", "Roszman1", "Thurber"]
+NAMES = ["Bennett5", "BoxBOD", "DanWood", "ENSO", "Eckerle4", "Hahn1", "Kirby2", "Nelson"]
+NAMES += ["Chwirut1", "Chwirut2", "MGH09", "MGH10", "MGH17", "Rat42", "Rat43", "Roszman1"]
+NAMES += ["Thurber", *(f"Misra1{letter}" for letter in "abcd")]
+NAMES += [f"{family}{k}" for family in ("Gauss", "Lanczos") for k in (1, 2, 3)]
 
 
 def read_problem(folder, name):
