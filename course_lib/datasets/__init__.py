@@ -2,5 +2,6 @@
 
 from course_lib.datasets.packaged import describe, load, names, path
 from course_lib.datasets.reader import read_table
+from course_lib.datasets.simulated import simulate_soil
 
-__all__ = ["describe", "load", "names", "path", "read_table"]
+__all__ = ["describe", "load", "names", "path", "read_table", "simulate_soil"]

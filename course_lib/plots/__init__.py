@@ -3,6 +3,7 @@
 from course_lib.plots.circular import circular_fit, circular_residuals, replicates, rose, wrapped
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.picture import Picture
+from course_lib.plots.retention import retention
 from course_lib.plots.series import curves, histogram, scatter
 from course_lib.plots.splines import basis, influence, spline
 
@@ -18,6 +19,7 @@ __all__ = [
     "influence",
     "replicates",
     "residuals",
+    "retention",
     "rose",
     "scatter",
     "spline",
