@@ -9,6 +9,8 @@ from course_lib.activities.least_squares import (
     FitByHand,
 )
 from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
+from course_lib.activities.retention import GaussNewtonSteps, LeaveOneOut, ShapeTheCurve
+from course_lib.activities.retention_tournament import ModelTournament
 from course_lib.activities.shell import Activity
 from course_lib.activities.splines import (
     ChooseSmoothness,
@@ -30,10 +32,14 @@ __all__ = [
     "DragACase",
     "DragAPoint",
     "FitByHand",
+    "GaussNewtonSteps",
+    "LeaveOneOut",
+    "ModelTournament",
     "MoveZero",
     "NudgeACase",
     "OneNumber",
     "PlainAgainstRobust",
+    "ShapeTheCurve",
     "VonMisesRose",
     "WrapALine",
 ]
