@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import time
 import warnings
-from pathlib import Path
 
 import lmfit
 import numpy as np
@@ -16,6 +15,7 @@ import pandas as pd
 import unsatfit
 from scipy.optimize import curve_fit
 
+from benchmarks.measured_soils import measured_soils
 from benchmarks.timing import HEADER, compare, report, seconds, time_and_memory
 from course_lib import datasets, stats
 from tests.stats.nonlinear_examples import GENTLE, enzyme, puromycin, puromycin_fit
@@ -73,11 +73,6 @@ def one_fit(label, h, theta):
 
     assert stats.fit_retention(h, theta, "VG2").rss <= np.sum((theta - peer()) ** 2) * (1 + 1e-6)
     compare(f"One VG2 fit, {label}; unsatfit", lambda: stats.fit_retention(h, theta, "VG2"), peer)
-
-
-def measured_soils():
-    table = pd.read_csv(Path(os.environ["COURSE_REFERENCE_DATA"], "unsoda_lab_drying.csv"))
-    return table[table.groupby("code")["theta"].transform("size") >= 8]
 
 
 def compare_soils(models=("VG1", "VG2", "VG3", "VG4", "VG5", "K1", "K2"), copies=1):

@@ -129,3 +129,12 @@ def test_measured_soils_all_fit_and_nest(soils):
     rss = table.pivot(index="soil", columns="model", values="rss")
     assert len(rss) == 565 and rss.isna().mean(axis=None) < 0.005
     assert not any((rss[outer] > rss[inner] * (1 + 1e-6)).any() for outer, inner in NESTED)
+
+
+def test_a_curved_valley_is_followed_to_its_limit():
+    h = np.geomspace(1, 15000, 12)
+    theta = 0.1 + 0.4 * np.exp(-((h / 300) ** 0.35))  # VG1 as m grows without limit
+    for seed in range(12):
+        fit = stats.fit_retention(h, theta + np.random.default_rng(seed).normal(0, 1e-3, 12), "VG1")
+        assert fit.converged and not fit.unidentified
+        assert fit.params["m"] < 1e4 or fit.at_limit == ("alpha", "m")

@@ -58,9 +58,11 @@ def fit_nonlinear(
     require_enough_rows(w, len(model.names))
     problem = Problem(model, model.prepare(x), response[:, None], w[:, None])
     model.try_out(problem)
-    u = model.descend(problem, model.start)
+    u, guessed = model.descend(problem, model.start), model.sensitivity
     model.measure_sensitivity(problem.x, u)
-    return NonlinearFit.of(problem, settle(problem, model.descend(problem, u)), absolute_sigma)
+    if (model.sensitivity < guessed / 3).any():  # the derivatives were too coarse near the fit
+        u = model.descend(problem, u)
+    return NonlinearFit.of(problem, settle(problem, u), absolute_sigma)
 
 
 class UserFunction(Model):

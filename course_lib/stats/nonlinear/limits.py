@@ -20,9 +20,7 @@ SAME = 1e-7  # sums of squares this close, relatively, are equally good
 
 def loose(problem: Problem, found: Solutions) -> Mask:
     """The coordinates that might be running away: their standard error exceeds their scale."""
-    A, p = found.information.copy(), len(found.u)
-    diagonal(A)[:] += 1e-14 * diagonal(A) + TINY
-    inverse = eliminate(A, np.broadcast_to(np.eye(p)[..., None], A.shape))
+    inverse, p = _inverse(found.information), len(found.u)
     noise = found.rss / np.maximum(np.count_nonzero(problem.weights, axis=0) - p, 1)
     variance = diagonal(inverse) * np.maximum(noise, problem.negligible / SAME**2)
     tight = found.converged & (variance >= 0) & (variance < problem.model.scale(found.u) ** 2)
@@ -61,6 +59,9 @@ def settle(problem: Problem, u: Matrix) -> Solutions:
 
     for k in np.flatnonzero(endless & (far.rss <= found.rss[owner] * (1 + 1e-3) + slack)):
         running = np.abs(drift[:, k, None]) > 0.01 * problem.model.scale(far.u[:, k, None])
+        running &= np.isinf(
+            np.where(drift[:, k, None] > 0, problem.model.upper, problem.model.lower)
+        )
         found.heading[running[:, 0], owner[k]] = np.sign(drift[running[:, 0], k])
         found.converged[owner[k]] = True
     return found
@@ -70,6 +71,12 @@ def with_held(guesses: list[Matrix], index: Indices, value: Vector) -> tuple[lis
     """The guesses with one coordinate of each column set to `value`, and a mask of those."""
     held = np.arange(len(guesses[0]))[:, None] == index
     return [np.where(held, value, guess) for guess in guesses], held
+
+
+def _inverse(information: Matrix) -> Matrix:
+    A = information.copy()
+    diagonal(A)[:] += 1e-14 * diagonal(A) + TINY
+    return eliminate(A, np.broadcast_to(np.eye(len(A))[..., None], A.shape))
 
 
 def _march(
@@ -86,7 +93,11 @@ def _march(
     """
     everyone = np.arange(len(index))
     best, here, rss = start.take(everyone), start.u.copy(), start.rss.copy()
-    move, marching = np.zeros_like(here), np.ones(len(index), bool)
+    marching, held_at = np.ones(len(index), bool), here[index, everyone]
+    along = _inverse(start.information)[:, index, everyone]  # the valley's direction
+    first_step = problem.model.multiplied(held_at, factor) - held_at
+    move = np.nan_to_num(along / along[index, everyone] * first_step)
+    stalled = ~marching
     for _ in range(steps):
         if not (k := np.flatnonzero(marching)).size:
             break
@@ -97,7 +108,9 @@ def _march(
         part = problem.take(k)
         found = minimise(part, closest(part, guesses), held, steps=20, tolerance=SAME / 100)
         move[:, k], here[:, k], rss[k] = found.u - here[:, k], found.u, found.rss
-        marching &= goes_on(rss - best.rss)
+        stalled[k] = ~found.converged
+        # Far out, a corner in the curve can stall the solver a little short of the valley floor.
+        marching[k] = goes_on((rss - best.rss) / (1 if factor < 1 else 1 + 1e3 * stalled))[k]
         lower = np.flatnonzero(found.rss < best.rss[k])
         best.put(k[lower], found.take(lower))
     return best, move, marching
