@@ -45,9 +45,8 @@ def main(starts=0):
         ]
         excess = table.rss / peer
         print(f"{(excess <= 1.01).sum()} of {len(table)} are within 1% of the multistart")
-        print(
-            f"{(excess < 0.99).sum()} are over 1% better\n{table[~(excess <= 1.01)].assign(excess=excess)}"
-        )
+        print(f"{(excess < 0.99).sum()} are over 1% better")
+        print(table.assign(excess=excess)[~(excess <= 1.01)])
 
 
 if __name__ == "__main__":
