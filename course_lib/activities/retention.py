@@ -194,7 +194,7 @@ class LeaveOneOut(Activity[LeftOut]):
     }
     alt = (
         "Left: the silt loam with one point ringed, and the curves fitted with and without it. "
-        "Right: each point's residual, and its larger error when it is left out."
+        "Right: each point's residual, and its error when it is left out."
     )
     GRID = np.geomspace(1, 1e6, 150)
 
@@ -234,12 +234,10 @@ class LeaveOneOut(Activity[LeftOut]):
             axes.plot(SILT_H[i], y, "o", color=INK, markersize=12, markerfacecolor="none")
 
     def readout(self, settings: Settings, numbers: LeftOut) -> str:
-        i = settings.point - 1
-        fitting, predicting = np.sqrt(
-            np.mean(np.square([numbers.whole.residuals, numbers.errors]), 1)
-        )
+        i, misses = settings.point - 1, np.abs([numbers.whole.residuals, numbers.errors])
+        fitting, predicting = np.sqrt(np.mean(misses**2, axis=1))
         return (
-            f"At {SILT_H[i]:,.0f} cm, {settings.model} misses by "
-            f"{abs(numbers.whole.residuals[i]):.4f} with the point and {abs(numbers.errors[i]):.4f} "
-            f"without it; over all points, by {fitting:.4f} and {predicting:.4f} (root mean square)."
+            f"At {SILT_H[i]:,.0f} cm, {settings.model} misses by {misses[0, i]:.4f} with the point "
+            f"and {misses[1, i]:.4f} without it; over all the points, by {fitting:.4f} and "
+            f"{predicting:.4f} (root mean square)."
         )
