@@ -14,7 +14,7 @@ def test_every_point_is_in_view_and_equal_ratios_are_equally_far_apart(unit, fir
     assert "image/png" in picture._repr_mimebundle_()
     axes = picture.figure.axes[0]
     across = (axes.transData - axes.transAxes).transform(axes.lines[0].get_xydata())[:, 0]
-    assert 0 < across[0] and across[-1] < 1 and np.diff(across).min() > 0.03
+    assert across[0] > 0 and across[-1] < 1 and np.diff(across).min() > 0.03
     assert np.ptp(np.diff(across[-6:-2])) < 1e-9
     for place, label in zip(axes.get_xticks(), axes.get_xticklabels(), strict=True):
         if label.get_text().isascii():
