@@ -9,6 +9,7 @@ import pandas as pd
 from course_lib import datasets
 from course_lib.checks.answers import Choice, Function, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal
 from course_lib.stats import circular, fit_circular, fit_linear, simulate_circular
 from course_lib.stats.circular.angles import TURN, signed
 from course_lib.stats.inputs import Vector
@@ -16,10 +17,10 @@ from course_lib.stats.inputs import Vector
 DESIGN = np.arange(0, 360, 12)
 
 
-def gears() -> pd.DataFrame:
-    noise = circular.sample(0, 20, len(DESIGN), unit="degrees", rng=3)
+def gears(ratio: float = 2.5, rng: int | np.random.Generator = 3) -> pd.DataFrame:
+    noise = circular.sample(0, 20, len(DESIGN), unit="degrees", rng=rng)
     return pd.DataFrame(
-        {"driver_deg": DESIGN, "follower_deg": (50 + 2.5 * DESIGN + noise).round() % 360}
+        {"driver_deg": DESIGN, "follower_deg": (50 + ratio * DESIGN + noise).round() % 360}
     )
 
 
@@ -97,6 +98,21 @@ def intercept_errors(d: pd.DataFrame) -> Vector:
 def share_close(d: pd.DataFrame, multiplier: float = 1.96) -> float:
     study = simulate_circular(d.dir_6am_deg % 360, 0, 1, 1, 20_000, unit="degrees", rng=0)
     return np.mean(abs(study.estimates["beta"] - 1) < multiplier * study.stderr["beta"])
+
+
+def some_days(d: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    return d.sample(100, random_state=rng).sort_index(ignore_index=True)
+
+
+def stops_on_a_foothill(d: pd.DataFrame) -> bool:
+    """The iteration soon settles near its start, far from the highest peak."""
+    early, late = climbed_gears(d, 100), climbed_gears(d)
+    return bool(abs(early - late) < 1e-4 and abs(late - 1) < 0.5 and gear_fit(d).beta > 2)
+
+
+def other_errors(d: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    errors = rng.normal(0, rng.uniform(9, 20), len(d))
+    return d.assign(alpha_deg=((5 + errors) % 360).round(1))
 
 
 EXERCISES = [
@@ -199,7 +215,7 @@ EXERCISES = [
             '`stats.fit_circular(x, y, unit="degrees")` has `.beta` and `.residuals`.',
             "The size of a miss is `np.abs` of its residual. Sizes can be averaged as usual.",
         ],
-        partial(datasets.load, "wind_new_york"),
+        Personal(partial(datasets.load, "wind_new_york"), some_days),
     ),
     Exercise(
         "6.4",
@@ -290,7 +306,9 @@ EXERCISES = [
             "Give `climb_from` both columns in radians, and a start of 1.",
             "`plots.circular_fit(fit)` shows every peak. Find both of your slopes on it.",
         ],
-        gears,
+        Personal(
+            gears, lambda _, rng: gears(rng.uniform(2.1, 3.8), rng), holds=stops_on_a_foothill
+        ),
     ),
     Exercise(
         "6.7",
@@ -326,7 +344,7 @@ EXERCISES = [
             "Draw the estimates with `plots.histogram`, and then with `plots.rose`.",
             '`circular.difference(estimates, 5, unit="degrees")` gives the errors.',
         ],
-        intercepts,
+        Personal(intercepts, other_errors, holds=lambda d: 90 < d.alpha_deg.mean() < 180),
     ),
     Exercise(
         "6.8",
@@ -354,7 +372,7 @@ EXERCISES = [
             'The errors are `study.estimates["beta"] - 1`. The mean of a column of True and False '
             "is the share that is True.",
         ],
-        partial(datasets.load, "wind_milwaukee"),
+        Personal(partial(datasets.load, "wind_milwaukee"), alike=["6.8"]),
     ),
     Exercise(
         "6.9",

@@ -9,10 +9,9 @@ import pandas as pd
 from course_lib import datasets
 from course_lib.checks.answers import Choice, Function, Number
 from course_lib.checks.exercise import Exercise
+from course_lib.checks.personal import Personal, rescaled
 from course_lib.stats import SplineFit, fit_robust_spline, fit_spline, spline_influence
 from course_lib.stats.inputs import Matrix, Vector
-
-crash = partial(datasets.load, "mcycle")
 
 
 def whole_years() -> pd.DataFrame:
@@ -99,6 +98,19 @@ def last_slope(d: pd.DataFrame, fitter: Any = fit_spline, drop: int = 0) -> floa
 def coal_fit(d: pd.DataFrame, family: str = "poisson") -> SplineFit:
     return fit_spline(d.year, d.disasters, df=5, family=family)
 
+
+def is_quiet_early(d: pd.DataFrame) -> bool:
+    sizes = crash_weights(d, 1)
+    return bool(sizes[-1] > 4 * sizes[0])
+
+
+def warms_without_any_one(d: pd.DataFrame) -> bool:
+    """Only the last few readings can turn the slope at the end."""
+    rests = (d.drop(row) for row in d.index[-4:])
+    return all(fit_spline(r.minutes, r.celsius, lam=10).predict(29, 1) > 0 for r in rests)
+
+
+crash = Personal(partial(datasets.load, "mcycle"), "accel_g", holds=is_quiet_early)
 
 EXERCISES = [
     Exercise(
@@ -345,7 +357,9 @@ EXERCISES = [
             "Look at the last few readings. If one bad reading is deleted, what holds the curve?",
             "Fit `minutes[:-2]` and `celsius[:-2]` with `lam=10`, and predict the slope at 29.",
         ],
-        cooling,
+        Personal(
+            cooling, rescaled("celsius", by=(0.6, 1.05), noise=0.005), holds=warms_without_any_one
+        ),
     ),
     Exercise(
         "5.8",
@@ -394,7 +408,7 @@ EXERCISES = [
             "`.predict(1895, derivative=1, link=True)` is the slope of the log rate. To halve, the "
             "log rate must fall by ln 2.",
         ],
-        whole_years,
+        Personal(whole_years, rescaled("disasters", noise=0.3)),
     ),
     Exercise(
         "5.10",
