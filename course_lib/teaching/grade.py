@@ -24,7 +24,7 @@ def grade(folder: Path, sources: Sequence[Path], limits: Limits, jobs: int) -> s
     """Nothing is written until every notebook has been marked."""
     assignment = Assignment.open(folder)
     exercises, start = _exercises(folder, assignment), launch(limits, [folder, *sources])
-    Gradebook(folder, assignment)  # a slip in grades.csv is better found now than at the end
+    graded = Gradebook(folder, assignment).graded  # a slip in grades.csv is best found now
     cancelled = threading.Event()
 
     def mark(student: Student) -> Result:
@@ -44,8 +44,14 @@ def grade(folder: Path, sources: Sequence[Path], limits: Limits, jobs: int) -> s
             raise CourseError(
                 "No file there belongs to a student on the roster. Name each <id>.ipynb."
             )
+        if gone := sorted(graded - files.keys()):
+            raise CourseError(
+                f"Work that was graded before is not there ({len(gone)} in all, such as that of "
+                f"{gone[0]}). Give every folder and zip again, late ones too. To drop a student's "
+                f"work, empty their status in {GRADES}."
+            )
         results = _in_parallel(mark, assignment.students, jobs, cancelled)
-    book = Gradebook(folder, assignment)
+    book = Gradebook(folder, assignment)  # afresh, since marks may have been typed meanwhile
     rows = [book.row(*pair) for pair in zip(assignment.students, results, strict=True)]
     book.save(rows, [file.name for file in strays if file.is_notebook])
     return _publish(folder, assignment, rows, strays)

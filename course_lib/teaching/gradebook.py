@@ -13,7 +13,7 @@ from course_lib.teaching import record
 from course_lib.teaching.marking import Result
 from course_lib.teaching.notebooks import CourseError, write
 from course_lib.teaching.record import Assignment, Item, Student
-from course_lib.teaching.roster import read_rows
+from course_lib.teaching.roster import ROUNDED_ID, read_rows
 
 GRADES = "grades.csv"
 MEMORY = "marks.json"
@@ -47,6 +47,7 @@ class Gradebook:
         self.folder, self.assignment = folder, assignment
         self.memory: dict[str, dict[str, dict[str, Any]]] = {}  # by student, then exercise
         self.remarks: dict[str, dict[str, str]] = {}
+        self.graded: set[str] = set()  # the students whose work the last run marked
         if (folder / MEMORY).exists():
             self.memory = record.load(folder / MEMORY, "marks")["students"]
         if (folder / GRADES).exists():
@@ -89,10 +90,12 @@ class Gradebook:
         if lost := [name for name in ours[:-3] if name not in rows[0]]:
             raise self._fault(f"the column {lost[0]} is gone. Put it back")
         for row in (row for row in rows if row.get("status") != "unknown"):
-            id = ids.get(row["id"])
+            id = self._unrounded(row) if ROUNDED_ID.fullmatch(row["id"]) else ids.get(row["id"])
             if id is None or id in self.remarks:
                 raise self._fault(f"{row['id']!r} is no student's id, or has two rows. Correct it")
             self.remarks[id] = {name: text for name, text in row.items() if name not in ours}
+            if row.get("status") in ("graded", "to mark"):
+                self.graded.add(id)
             for item in self.assignment.items:
                 mark, known = self._mark(row[_column(item)], id, item), self._known(id, item)
                 if mark is None:
@@ -100,6 +103,13 @@ class Gradebook:
                 elif mark not in known.get("shown", []):
                     known["entered"] = mark
                     known |= {"entered_for": known["work"]} if "work" in known else {}
+
+    def _unrounded(self, row: dict[str, str]) -> str:
+        """A spreadsheet saves a long id as 2.026E+11. Then only the name tells whose it is."""
+        ids = [s.id for s in self.assignment.students if _inert(s.name) == row.get("name")]
+        if len(ids) != 1 or not row["name"]:
+            raise self._fault(f"a spreadsheet has rounded an id to {row['id']}. Type it as text")
+        return ids[0]
 
     def _mark(self, text: str, id: str, item: Item) -> float | None:
         if not text:

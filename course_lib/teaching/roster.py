@@ -1,6 +1,8 @@
 """A class list: your own, or an export from Canvas or Moodle."""
 
 import re
+import sys
+import warnings
 from pathlib import Path
 
 from course_lib.datasets import read_table
@@ -9,20 +11,30 @@ from course_lib.teaching.record import Student
 
 MOST_STUDENTS = 5000
 # In order of preference. Canvas has the first; Moodle has some of the others.
-ID_COLUMNS = ("id", "id number", "username", "email address", "identifier")
+ID_COLUMNS = ("id", "id number", "username", "student id", "email address", "identifier")
 ALIAS_COLUMNS = (*ID_COLUMNS, "sis user id", "sis login id")
 NAME_COLUMNS = ("name", "student", "full name")
 NAME_PARTS = ("first name", "last name", "surname")
 CANVAS_NON_STUDENTS = ("", "Points Possible", "Student, Test", "Test Student")
 SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\W_][\w.@+' -]{0,79}", re.I)
-ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
+# The reader's remedies are options of a Python function, which a command's user cannot pass.
+READER_OPTION = re.compile(r"[.:] (?=[^.:]*\b(header_row|skip_rows|an encoding)).*|, with sheet=.*")
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
+    """A table's rows as text. What the reader had to assume is printed."""
     try:
-        return read_table(path, as_text=True).to_dict("records")
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as notes:
+            rows = read_table(path, as_text=True).to_dict("records")
     except ValueError as error:
-        raise CourseError(str(error)) from None
+        cause, had_options = READER_OPTION.subn("", str(error))
+        cause = cause.replace("say which sheet to read", "there are several sheets")
+        remedy = ". Save it as CSV UTF-8, with one row of column names and then a row a student."
+        raise CourseError(cause + remedy * had_options) from None
+    for note in (note for note in notes if note.category is UserWarning):
+        print(READER_OPTION.sub(".", str(note.message)), file=sys.stderr)
+    return rows
 
 
 def read_roster(path: Path) -> list[Student]:

@@ -1,6 +1,7 @@
 """Find what was handed in, and whose it is. A zip file is read in place, and never unpacked."""
 
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -143,7 +144,8 @@ def _forms(name: str) -> set[str]:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, text.casefold()))
+    """Without accents, which platforms and zip programs drop or spell in different ways."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text.casefold())))
 
 
 def _unambiguous(pairs: list[tuple[str, str]]) -> dict[str, str | None]:

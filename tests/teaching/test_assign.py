@@ -1,6 +1,7 @@
 import json
 
 import nbformat
+import pandas as pd
 import pytest
 
 from course_lib.checks import EXERCISES, tables
@@ -54,6 +55,7 @@ def test_rosters(tmp_path, text, student):
     [
         ("name,mark\na,1", "needs a column named id"),
         ("id,name\na,One\n,Two", r"student 2 \(Two\) has no id"),
+        ("id,name\na\nb,Two\nc,Three", r"row 2 has 1 cell\(s\) where most have 2. Save it as"),
         ("id,name\nab,One\nAB,Two", "repeats the id"),
         ("id,name\n1.23457E+11,One", "spreadsheet has rounded"),
         *((f"id,name\n{id},One", "cannot name a file") for id in
@@ -64,6 +66,23 @@ def test_bad_rosters(tmp_path, text, message):
     (tmp_path / "roster.csv").write_text(text)
     with pytest.raises(CourseError, match=message):
         read_roster(tmp_path / "roster.csv")
+
+
+def test_a_workbook_as_the_roster(tmp_path, capsys):
+    path, ids = tmp_path / "roster.xlsx", pd.DataFrame({"Student ID": ["007", 202600000101]})
+    ids.to_excel(path, index=False)
+    assert [student.id for student in read_roster(path)] == ["007", "202600000101"]
+    assert capsys.readouterr().err == ""
+    with pd.ExcelWriter(path, mode="a") as book:
+        ids.to_excel(book, sheet_name="Last year")
+    with pytest.raises(CourseError, match="roster.xlsx: there are several sheets. Save it as"):
+        read_roster(path)
+
+
+def test_what_the_reader_assumed_is_said_without_its_python_options(tmp_path, capsys):
+    (tmp_path / "roster.csv").write_text("Stats\nid,name,year\na,One,1\nb,Two,1")
+    assert len(read_roster(tmp_path / "roster.csv")) == 2
+    assert capsys.readouterr().err.endswith("starting 'Stats', is left out.\n")
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

@@ -61,6 +61,28 @@ def test_a_spreadsheets_habits_are_undone(hw):
     assert regrade(hw)["007"]["total"] == "2.5"
 
 
+def test_long_ids_that_a_spreadsheet_rounded_are_put_back(tmp_path, nothing_runs):
+    (tmp_path / "roster.csv").write_text("id,name\n202600000101,One\n202600000102,Two\n")
+    hw = tmp_path / "hw"
+    main(["assign", "1", "--roster", str(tmp_path / "roster.csv"), "--out", str(hw)])
+    submit(hw, "202600000102", "right")
+    regrade(hw)
+    type_in(hw, "202600000102", {"id": "2.026E+11", "ex1.10": "2"})
+    assert regrade(hw)["202600000102"]["total"] == "3"
+    type_in(hw, "202600000102", {"id": "2.026E+11", "name": ""})
+    with pytest.raises(SystemExit, match="has rounded an id"):
+        regrade(hw)
+
+
+def test_grading_a_late_notebook_alone_does_not_wipe_the_others(hw):
+    late = hw.parent / "in/b.ipynb", "--no-sandbox"
+    with pytest.raises(SystemExit, match="such as that of 007"):
+        grade(hw, *late)
+    assert grades(hw)["007"]["total"] == "1"
+    type_in(hw, "007", {"status": ""})
+    assert grade(hw, *late)["007"]["status"] == "missing"
+
+
 def test_a_mark_outlives_its_answer_and_the_change_is_pointed_out(hw):
     type_in(hw, "b", {"ex1.10": "3"})
     regrade(hw)

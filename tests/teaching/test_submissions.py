@@ -12,6 +12,7 @@ from tests.teaching.classroom import assign, code, grade
 CLASS = [
     Student("0071", "Learner One", ["lone", "88"]),
     Student("4022", "Two, Learner", []),
+    Student("z", "Zoë Three", []),
     Student("s-1", "Same Name", []),
     Student("1", "Same Name", []),
 ]
@@ -33,6 +34,8 @@ def notebook(source="right", **metadata):
         ("twolearner_4022_555_work.ipynb", "4022"),
         ("twolearner_LATE_4022_555_0071.ipynb", "4022"),
         ("twolearner_4022_555_Learner One_88_assignsubmission_file_x.ipynb", "4022"),
+        ("threezoe_32_555_work.ipynb", "z"),
+        ("Zoe\u0308 Three_6_assignsubmission_file/work.ipynb", "z"),
         ("onelearner_31_555_work.ipynb", "0071"),
         ("someone_31_555_s-1-1.ipynb", "s-1"),
         ("Renamed_88_assignsubmission_file_/4022.ipynb", "0071"),
