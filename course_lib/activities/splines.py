@@ -1,6 +1,6 @@
 """The activities of lesson 5."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -55,14 +55,15 @@ class ChooseSmoothness(Activity[stats.SplineFit]):
     def readout(self, settings: Settings, numbers: stats.SplineFit) -> str:
         press = np.sum(numbers.deleted_residuals**2)
         return (
-            f"The curve uses {numbers.df:.1f} degrees of freedom; RSS is {numbers.rss:.1f} and "
-            f"PRESS is {press:.1f} (µg/J)²."
+            f"The curve uses {numbers.df:.1f} degrees of freedom; RSS is {numbers.rss:.2f} and "
+            f"PRESS is {press:.2f} (µg/J)²."
         )
 
 
 class Response(NamedTuple):
     fit: stats.SplineFit
     totals: Vector  # of the squared change in each derivative, over the cases
+    multiples: Vector  # of a middle case's totals
 
 
 class NudgeACase(Activity[Response]):
@@ -70,7 +71,7 @@ class NudgeACase(Activity[Response]):
 
     controls = {
         "case": Slider("Case to raise", 1, 41, 1, 21),
-        "df": Slider("Degrees of freedom", 4, 12, 1, 7),
+        "df": Slider("Degrees of freedom", 4, 9, 1, 7),
     }
     alt = (
         "Constructed data, all zero but for one case at 1. Three panels show the spline's bump "
@@ -80,10 +81,14 @@ class NudgeACase(Activity[Response]):
 
     def compute(self, settings: Settings) -> Response:
         fit = stats.fit_spline(self.X, np.arange(1, 42) == settings.case, df=settings.df)
-        return Response(fit, np.array([np.sum(fit.predict(self.X, r) ** 2) for r in range(3)]))
+        middle = stats.fit_spline(self.X, np.arange(1, 42) == 21, lam=fit.lam)
+        totals = np.array(
+            [[np.sum(bump.predict(self.X, r) ** 2) for r in range(3)] for bump in (fit, middle)]
+        )
+        return Response(fit, totals[0], totals[0] / totals[1])
 
     def background(self, figure: Figure) -> Panels:
-        panels = _three_panels(figure, "x", [(-0.12, 1.05), (-13, 13), (-260, 140)])
+        panels = _three_panels(figure, "x", [(-0.12, 1.05), (-8.6, 8.6), (-102, 88)])
         panels[0].set_ylabel("change")
         return panels
 
@@ -96,11 +101,11 @@ class NudgeACase(Activity[Response]):
             axes.plot(UNIT, fit.predict(UNIT, r), color=BLUE)
 
     def readout(self, settings: Settings, numbers: Response) -> str:
-        value, slope, second = numbers.totals
+        fit, (value, slope, second), times = numbers
         return (
-            f"The leverage is {numbers.fit.fitted[settings.case - 1]:.2f}, and over the 41 cases "
-            f"the squared changes total {value:.2f} in value, {slope:,.1f} in slope and "
-            f"{second:,.0f} in second derivative."
+            f"The leverage is {fit.fitted[settings.case - 1]:.2f}, and the squared changes total "
+            f"{value:.2f} in value, {slope:,.1f} in slope and {second:,.0f} in second derivative: "
+            f"{times[0]:.1f}, {times[1]:.1f} and {times[2]:.1f} times a middle case's."
         )
 
 
@@ -143,16 +148,18 @@ class DragACase(Activity[Deletion]):
 
     def background(self, figure: Figure) -> Panels:
         grid = figure.subplots(3, 2, sharex=True, width_ratios=[3, 2], height_ratios=[2, 1, 1])
-        for (curve, measure), title, top in zip(grid, TITLES, [2.6, 16, 130], strict=True):
+        for (curve, measure), title, top in zip(grid, TITLES, [2.6, 26, 180], strict=True):
             curve.axhline(0, color=GREY, linewidth=0.6)
             curve.set(title=title, xlim=(-0.02, 1.02), ylim=(-top, top))
             measure.axhline(1, color=BLUE, linestyle="--", linewidth=1)
             measure.set(title="Influence on it, D / limit", yscale="log", ylim=(0.01, 300))
             measure.set_yticks([0.01, 1, 100], ["0.01", "1", "100"])
             measure.minorticks_off()
-        grid[0, 0].set_title("Value: drag a simulated case")
-        grid[0, 1].plot([], [], "D", color=RED, label="flagged")
-        grid[0, 1].legend(loc="upper center")
+        grid[0, 0].set_title("Value: drag a simulated case", pad=14)
+        grid[0, 0].plot([], [], color=BLUE, label="all cases")
+        grid[0, 0].plot([], [], "--", color=RED, label="one deleted")
+        grid[0, 0].plot([], [], "D", color=RED, label="flagged")
+        figure.legend(loc="outside upper right", ncols=3)
         for axes in grid[2]:
             axes.set_xlabel("x")
         return list(grid.T.flat)
@@ -165,19 +172,25 @@ class DragACase(Activity[Deletion]):
                 axes.plot(UNIT, numbers.without.predict(UNIT, r), "--", color=RED, linewidth=1.4)
         heights = [y, *np.clip(numbers.ratios, 0.012, 250)]
         for axes, height in zip([panels[0], *panels[3:]], heights, strict=True):
-            axes.plot(x[~flagged], height[~flagged], "o", color=INK, markersize=4)
+            axes.plot(x[~flagged], height[~flagged], "o", color=INK, markersize=4, clip_on=False)
             if flagged.any():
-                axes.plot(x[flagged], height[flagged], "D", color=RED)
+                axes.plot(x[flagged], height[flagged], "D", color=RED, clip_on=False)
             if i := settings.delete:
                 axes.plot(x[i - 1], height[i - 1], "o", color=RED, fillstyle="none", markersize=12)
+        i = self.named_case(settings, numbers)
+        panels[0].text(x[i - 1], y[i - 1] + (0.3 if y[i - 1] < 2 else -0.6), i, ha="center")
+
+    def named_case(self, settings: Settings, numbers: Deletion) -> Any:
+        return settings.delete or numbers.ratios.max(axis=0).argmax() + 1
 
     def readout(self, settings: Settings, numbers: Deletion) -> str:
-        i = settings.delete or numbers.ratios.max(axis=0).argmax() + 1
+        i = self.named_case(settings, numbers)
         which = "left out of the dashed fit" if settings.delete else "the most influential"
         value, slope, second = numbers.ratios[:, i - 1]
+        last = "" if i == 25 else f"; case 25 has {numbers.ratios[1, -1]:.2f} for the slope"
         return (
             f"Case {i}, {which}, has {value:.2f} times the limit for the value, {slope:.2f} for "
-            f"the slope and {second:.2f} for the second derivative."
+            f"the slope and {second:.2f} for the second derivative{last}."
         )
 
 
@@ -199,13 +212,14 @@ class PlainAgainstRobust(Activity[Contest]):
     controls = {
         "size": Slider("Size of the error (σ)", 0, 12, 1, 8),
         "spoilt": Menu("Spoil", tuple(SPOILT)),
-        "draw": Slider("Random draw", 1, 20, 1, 1),
+        "draw": Slider("Random draw", 1, 20, 1, 9),
     }
     alt = (
-        "Simulated. Left: 50 cases on a sine, a few of them spoilt, with the true curve, the plain "
+        "Simulated. Left: 50 cases on a sine, the spoilt ones ringed, with the truth, the plain "
         "spline and the robust one. Right: the weight that the robust fit gives each case."
     )
     X, SIGMA = np.linspace(0, 1, 50), 0.15
+    RING: dict[str, Any] = {"color": INK, "fillstyle": "none", "markersize": 11}
 
     def compute(self, settings: Settings) -> Contest:
         noise = np.random.default_rng(settings.draw).normal(size=len(self.X))
@@ -219,21 +233,27 @@ class PlainAgainstRobust(Activity[Contest]):
     def background(self, figure: Figure) -> Panels:
         data, weights = figure.subplots(1, 2, width_ratios=[2, 1], sharex=True)
         data.plot(UNIT, sine(UNIT), ":", color=GREY, label="truth")
-        data.plot([], [], "--", color=RED, label="plain")
-        data.plot([], [], color=BLUE, label="robust")
-        data.legend(loc="lower left", ncols=3)
+        data.plot([], [], color=BLUE, label="plain")
+        data.plot([], [], "--", color=RED, label="robust")
+        data.plot([], [], "o", label="spoilt", **self.RING)
+        data.plot([], [], "D", color=RED, label="lost weight")
+        figure.legend(loc="outside upper right", ncols=5)
         data.set(title="Simulated data", xlabel="x", ylabel="y", ylim=(-1.9, 2.4))
-        weights.set(title="Robust weights", xlabel="x", ylabel="weight", ylim=(-0.05, 1.05))
+        weights.set(title="Robust weights", xlabel="x", ylabel="weight", ylim=(-0.06, 1.06))
         return data, weights
 
     def draw(self, panels: Panels, settings: Settings, numbers: Contest) -> None:
         (data, weights), robust = panels, numbers.robust
-        data.plot(UNIT, numbers.plain.predict(UNIT), "--", color=RED)
-        data.plot(UNIT, robust.predict(UNIT), color=BLUE)
-        down = robust.weights < 1
+        data.plot(UNIT, numbers.plain.predict(UNIT), color=BLUE)
+        data.plot(UNIT, robust.predict(UNIT), "--", color=RED)
+        down, spoilt = (
+            robust.weights < 1,
+            list(self.SPOILT[settings.spoilt] if settings.size else []),
+        )
         for axes, height in (data, robust.y), (weights, robust.weights):
             axes.plot(self.X[~down], height[~down], "o", color=INK, markersize=3)
             axes.plot(self.X[down], height[down], "D", color=RED)
+            axes.plot(self.X[spoilt], height[spoilt], "o", **self.RING)
 
     def readout(self, settings: Settings, numbers: Contest) -> str:
         plain, robust, errors = numbers

@@ -17,7 +17,7 @@ from course_lib.stats.inputs import Vector
 from course_lib.stats.progress import with_progress
 from course_lib.stats.spline.influence import MEASURES, MEDIAN_SIZE
 
-MEANS: dict[str, Callable[[Vector], Vector]] = {
+CURVES: dict[str, Callable[[Vector], Vector]] = {
     "growth": lambda x: np.tanh(6 * (x - 0.4)),
     "peak": lambda x: 2 / (1 + 60 * (x - 0.6) ** 2) - 1,
     "ringing": lambda x: 1.3 * np.exp(-2 * x) * np.cos(16 * x),
@@ -57,15 +57,15 @@ def fit_huber(x: Vector, y: Vector) -> stats.SplineFit:
     return fit
 
 
-def contest(mean: str, outliers: str, n: int, sigma: float) -> dict[str, float]:
+def contest(curve: str, outliers: str, n: int, sigma: float) -> dict[str, float]:
     """Each method's mean squared error about the true curve, in units of sigma²."""
-    rng = np.random.default_rng([*(mean + outliers).encode(), n, round(100 * sigma)])
+    rng = np.random.default_rng([*(curve + outliers).encode(), n, round(100 * sigma)])
     methods = {"plain": stats.fit_spline, "Huber": fit_huber, "robust": stats.fit_robust_spline}
     x, errors = np.linspace(0, 1, n), dict.fromkeys(methods, 0.0)
     for _ in range(SAMPLES):
-        y = MEANS[mean](x) + sigma * noise(outliers, n, rng)
+        y = CURVES[curve](x) + sigma * noise(outliers, n, rng)
         for name, method in methods.items():
-            misses = (method(x, y).fitted - MEANS[mean](x)) / sigma
+            misses = (method(x, y).fitted - CURVES[curve](x)) / sigma
             errors[name] += np.mean(misses**2) / SAMPLES
     return errors
 
@@ -82,7 +82,7 @@ def count_alarms(samples: int) -> pd.DataFrame:
 
 
 def errors() -> pd.DataFrame:
-    """The stored `contest` for every combination of mean, outliers, n and sigma. Simulated."""
+    """The stored `contest` for every combination of curve, outliers, n and sigma. Simulated."""
     return pd.read_csv(_file("errors"))
 
 
@@ -93,9 +93,9 @@ def false_alarms() -> pd.DataFrame:
 
 def remake() -> None:
     count_alarms(CLEAN_SAMPLES).to_csv(_file("false_alarms"), index=False, float_format="%.5g")
-    cells = list(product(MEANS, OUTLIERS, SIZES, SIGMAS))
+    cells = list(product(CURVES, OUTLIERS, SIZES, SIGMAS))
     rows = [contest(*cell) for cell in with_progress(cells, "Contests")]
-    index = pd.MultiIndex.from_tuples(cells, names=["mean", "outliers", "n", "sigma"])
+    index = pd.MultiIndex.from_tuples(cells, names=["curve", "outliers", "n", "sigma"])
     pd.DataFrame(rows, index).to_csv(_file("errors"), float_format="%.5g")
 
 

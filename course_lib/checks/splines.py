@@ -10,7 +10,13 @@ from course_lib import datasets
 from course_lib.checks.answers import Choice, Function, Number
 from course_lib.checks.exercise import Exercise
 from course_lib.checks.personal import Personal, rescaled
-from course_lib.stats import SplineFit, fit_robust_spline, fit_spline, spline_influence
+from course_lib.stats import (
+    SplineFit,
+    fit_robust_spline,
+    fit_spline,
+    spline_influence,
+    warning_limits,
+)
 from course_lib.stats.inputs import Matrix, Vector
 
 
@@ -24,6 +30,15 @@ def cooling() -> pd.DataFrame:
     celsius = 20 + 70 * np.exp(-minutes / 15) + np.random.default_rng(3).normal(0, 0.4, 30)
     celsius[-2:] += 8
     return pd.DataFrame({"minutes": minutes, "celsius": celsius.round(1)})
+
+
+def growth() -> pd.DataFrame:
+    """Simulated: a yeast culture turns cloudy, and three readings are spoilt."""
+    hours = np.arange(0, 24, 0.5)
+    density = 0.1 + 1.5 / (1 + np.exp((11 - hours) / 2))
+    density += np.random.default_rng(0).normal(0, 0.025, len(hours))
+    density[[7, 23, 36]] += [0.2, 0.3, -0.2]
+    return pd.DataFrame({"hours": hours, "density": density.round(3)})
 
 
 def diagnostics(rng: np.random.Generator) -> tuple[Vector, Vector]:
@@ -75,24 +90,48 @@ def crash_fit(d: pd.DataFrame, **options: Any) -> SplineFit:
     return fit_spline(d.time_ms, d.accel_g, **options)
 
 
+def crash_times(d: pd.DataFrame) -> Vector:
+    return np.linspace(d.time_ms.min(), d.time_ms.max(), 2000)
+
+
 def crash_curve(d: pd.DataFrame, r: int = 1) -> Vector:
-    return crash_fit(d).predict(np.linspace(d.time_ms.min(), d.time_ms.max(), 2000), r)
+    return crash_fit(d).predict(crash_times(d), r)
 
 
-def crash_weights(d: pd.DataFrame, power: float = -2) -> Vector:
+def crash_weights(d: pd.DataFrame, power: float = -2, about_curve: bool = False) -> Vector:
     early, residuals = d.time_ms < 14, crash_fit(d).residuals
-    sizes = [np.sqrt(np.mean(residuals[part] ** 2)) for part in (early, ~early)]
+    quiet = residuals[early] if about_curve else d.accel_g[early] - d.accel_g[early].mean()
+    sizes = [np.sqrt(np.mean(misses**2)) for misses in (quiet, residuals[~early])]
     return np.where(early, *sizes) ** power
 
 
-def early_width(d: pd.DataFrame, weights: Vector | None) -> float:
-    band = crash_fit(d, weights=weights, df=12).band(8)
-    return float(band.upper[0] - band.lower[0])
+def early_band(d: pd.DataFrame, weights: Vector | None, df: float | None = 12) -> pd.Series:
+    return crash_fit(d, weights=weights, df=df).band(8).iloc[0]
 
 
-def last_slope(d: pd.DataFrame, fitter: Any = fit_spline, drop: int = 0) -> float:
+def early_width(d: pd.DataFrame, weights: Vector | None, df: float | None = 12) -> float:
+    band = early_band(d, weights, df)
+    return float(band.upper - band.lower)
+
+
+def last_slope(
+    d: pd.DataFrame, fitter: Any = fit_spline, drop: int = 0, lam: float | None = 10
+) -> float:
     kept = d.iloc[: len(d) - drop]
-    return fitter(kept.minutes, kept.celsius, lam=10).predict(d.minutes.max(), 1)
+    return fitter(kept.minutes, kept.celsius, lam=lam).predict(d.minutes.max(), 1)
+
+
+def yeast_fit(d: pd.DataFrame, fitter: Any = fit_spline) -> SplineFit:
+    return fitter(d.hours, d.density)
+
+
+def times_limit(d: pd.DataFrame, measure: str = "slope") -> float:
+    fit = yeast_fit(d)
+    return spline_influence(fit)[measure].max() / warning_limits(fit)[measure]
+
+
+def robust_gain(d: pd.DataFrame, r: int = 1) -> float:
+    return yeast_fit(d, fit_robust_spline).predict(13, r) - yeast_fit(d).predict(13, r)
 
 
 def coal_fit(d: pd.DataFrame, family: str = "poisson") -> SplineFit:
@@ -100,8 +139,8 @@ def coal_fit(d: pd.DataFrame, family: str = "poisson") -> SplineFit:
 
 
 def is_quiet_early(d: pd.DataFrame) -> bool:
-    sizes = crash_weights(d, 1)
-    return bool(sizes[-1] > 4 * sizes[0])
+    """The mended band at 8 ms lies below zero, and the report's does not."""
+    return bool(early_band(d, crash_weights(d)).upper < 0 < early_band(d, None, None).upper)
 
 
 def warms_without_any_one(d: pd.DataFrame) -> bool:
@@ -165,6 +204,9 @@ EXERCISES = [
                     "Divide each residual by the square root of 1 - h.": (
                         lambda e, h: np.median(abs(e) / (1 - h)) / 0.6745
                     ),
+                    "Take the size of each residual, with `np.abs`, before the median.": (
+                        lambda e, h: np.median(e / np.sqrt(1 - h)) / 0.6745
+                    ),
                     "Residuals are smaller than the noise. Allow for the leverage.": (
                         lambda e, h: np.median(abs(e)) / 0.6745
                     ),
@@ -223,6 +265,9 @@ EXERCISES = [
                 {
                     "That is the lowest acceleration. Use its slope, `derivative=1`.": (
                         lambda d: crash_curve(d, 0).min()
+                    ),
+                    "That is the time of the steepest fall. Give the slope there.": (
+                        lambda d: crash_times(d)[crash_curve(d).argmin()]
                     ),
                     "That is the steepest rise. Find the steepest fall.": (
                         lambda d: crash_curve(d).max()
@@ -307,15 +352,21 @@ EXERCISES = [
                     "Your weights are the variances. The quiet cases should weigh more.": (
                         lambda d: early_width(d, crash_weights(d, 2))
                     ),
+                    "You let GCV choose. Give `df=12` to the weighted fit.": (
+                        lambda d: early_width(d, crash_weights(d), None)
+                    ),
+                    "For the early group, take the readings about their own mean, and not "
+                    "about `plain`.": lambda d: early_width(d, crash_weights(d, about_curve=True)),
                     "That is half of it. Give upper minus lower.": (
                         lambda d: early_width(d, crash_weights(d)) / 2
                     ),
                 },
+                tolerance=0.025,  # a variance may be divided by n or by n - 1
             ),
         ],
         [
             "A band from an unweighted fit uses one s for every time. Is that fair here?",
-            "If `early = time < 14`, its variance is `np.mean(plain.residuals[early] ** 2)`.",
+            "If `early = time < 14`, its variance is `np.var(accel[early])`.",
             "`np.where(early, 1 / early_variance, 1 / late_variance)` gives the weights. Fit with "
             "them and `df=12`, and use `.band(8)`.",
         ],
@@ -344,6 +395,9 @@ EXERCISES = [
                     "You deleted one reading, and the other still holds the curve up.": (
                         partial(last_slope, drop=1)
                     ),
+                    "You let GCV choose again. Give `lam=10`.": partial(
+                        last_slope, drop=2, lam=None
+                    ),
                     "Keep the sign: a cooling drink has a negative slope.": (
                         lambda d: -last_slope(d, drop=2)
                     ),
@@ -363,16 +417,58 @@ EXERCISES = [
     ),
     Exercise(
         "5.8",
+        "Bubbles in the yeast",
+        [
+            Number(
+                "yeast_times_limit",
+                times_limit,
+                {
+                    "That is the measure itself. Divide it by the slope's warning limit.": (
+                        lambda d: spline_influence(yeast_fit(d))["slope"].max()
+                    ),
+                    "That is for the values. Use `slope` from the table and from the limits.": (
+                        partial(times_limit, measure="value")
+                    ),
+                    "That is for the second derivative. Use `slope`.": (
+                        partial(times_limit, measure="second")
+                    ),
+                },
+            ),
+            Number(
+                "yeast_rate_change",
+                robust_gain,
+                {
+                    "Subtract the plain fit's rate from the robust fit's.": (
+                        lambda d: -robust_gain(d)
+                    ),
+                    "That is the change in density. A rate is a slope: pass `derivative=1`.": (
+                        partial(robust_gain, r=0)
+                    ),
+                    "That is the robust fit's rate. Subtract the plain fit's.": (
+                        lambda d: yeast_fit(d, fit_robust_spline).predict(13, 1)
+                    ),
+                },
+            ),
+        ],
+        [
+            "`stats.spline_influence(fit)` and `stats.warning_limits(fit)` both have a `slope`.",
+            "Fit again with `stats.fit_robust_spline`, and compare the two `.predict(13, 1)`.",
+        ],
+        Personal(growth, rescaled("density", noise=0.01)),
+    ),
+    Exercise(
+        "5.9",
         "Written: the reading that spoils the result",
         [],
         [
-            "What two things must be true of a case for it to be flagged? Is either one an error?",
+            "A flag says that a case is influential and surprising. Does that make it wrong?",
             "How many flags would 200 clean cases give? What else, besides an error, makes one?",
+            "Each round deletes the largest residuals. What does that do to s, and to the bands?",
             "Think of the engine's compression ratio, and of what a reader would want to be told.",
         ],
     ),
     Exercise(
-        "5.9",
+        "5.10",
         "Going further: safer mines",
         [
             Number(
@@ -381,6 +477,9 @@ EXERCISES = [
                 {
                     'That is the ordinary spline. These are counts: pass `family="poisson"`.': (
                         lambda d: np.divide(*coal_fit(d, "gaussian").predict([1920, 1870]))
+                    ),
+                    "`predict` already gives the rate, so do not take `exp` of it.": (
+                        lambda d: np.divide(*np.exp(coal_fit(d).predict([1920, 1870])))
                     ),
                     "Your ratio is upside down.": (
                         lambda d: np.divide(*coal_fit(d).predict([1870, 1920]))
@@ -397,6 +496,9 @@ EXERCISES = [
                     "That is the time to fall by a factor of e. Halving takes ln 2 times that.": (
                         lambda d: -1 / coal_fit(d).predict(1895, 1, link=True)
                     ),
+                    "To halve, the log rate must fall by ln 2, and not by 0.5.": (
+                        lambda d: -0.5 / coal_fit(d).predict(1895, 1, link=True)
+                    ),
                     "A time to halve is positive. Check the sign.": (
                         lambda d: np.log(2) / coal_fit(d).predict(1895, 1, link=True)
                     ),
@@ -411,8 +513,8 @@ EXERCISES = [
         Personal(whole_years, rescaled("disasters", noise=0.3)),
     ),
     Exercise(
-        "5.10",
-        "Challenge: unmask a pair",
+        "5.11",
+        "Challenge: the influence of a pair",
         [
             Function(
                 "pair_influence",

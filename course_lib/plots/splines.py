@@ -72,7 +72,7 @@ def spline(
 
 @course_style()
 def influence(fit: SplineFit, *, xlabel: str = "x", alt: str = "") -> Picture:
-    """The three influence measures and their limits. The largest two are numbered, from 1."""
+    """The three influence measures and their limits, with the leading cases numbered from 1."""
     table, figure = spline_influence(fit), new_figure(WIDE)
     row, flagged = figure.subplots(1, 3), table["flagged"].to_numpy()
     for axes, title, (name, limit) in zip(row, TITLES, warning_limits(fit).items(), strict=True):
@@ -81,9 +81,13 @@ def influence(fit: SplineFit, *, xlabel: str = "x", alt: str = "") -> Picture:
         axes.plot(fit.x[~flagged], size[~flagged], "o", color=INK, markersize=3)
         axes.plot(fit.x[flagged], size[flagged], "D", color=RED, label="flagged")
         axes.axhline(limit, color=BLUE, linestyle="--", linewidth=1, label="warning limit")
-        for i in np.argsort(size)[-2:]:
-            place = fit.x[i], size[i]
-            axes.annotate(str(i + 1), place, xytext=(5, 2), textcoords="offset points", fontsize=9)
+        ranked = np.argsort(-size)
+        named = np.union1d(ranked[:2], ranked[flagged[ranked]][:5])
+        for i in named:
+            across, up = (fit.x[named] - fit.x[i]) / np.ptp(fit.x), size[named] - size[i]
+            crowded = np.any((across > 0) & (across < 0.1) & (abs(up) < 0.1 * size.max()))
+            offset = {"xytext": (-15 if crowded else 5, 2), "textcoords": "offset points"}
+            axes.annotate(str(i + 1), (fit.x[i], size[i]), fontsize=9, **offset)
         axes.set(title=title, xlabel=xlabel)
     row[0].set_ylabel("sum of squared changes, D")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)

@@ -10,7 +10,7 @@ REMAKE = "run `python -m course_lib.activities.splines_study`"
 
 def test_the_stored_contests_are_current():
     cell = "growth", "scattered", 40, 0.3
-    stored = splines_study.errors().set_index(["mean", "outliers", "n", "sigma"])
+    stored = splines_study.errors().set_index(["curve", "outliers", "n", "sigma"])
     assert splines_study.contest(*cell) == pytest.approx(dict(stored.loc[cell]), rel=2e-3), REMAKE
 
 

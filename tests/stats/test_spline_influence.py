@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import chi2, norm
 
 from course_lib import datasets, stats
 from course_lib.stats.spline import robust
@@ -60,7 +61,31 @@ def test_the_measures_equal_refits_in_large_samples(n, df, tolerance):
 def test_columns_that_die_away_slowly_are_kept_apart():
     x, y, _ = sample(2300)
     smoother = stats.fit_spline(x, y, df=400).trial.smoother
-    assert_allclose(smoother.inverse_bands(1e-3), smoother.inverse_bands(1e-3, period=4096))
+    right = smoother.inverse_bands(1e-3, period=4096)
+    assert_allclose(smoother.inverse_bands(1e-3, period=192), right)
+
+
+@pytest.mark.parametrize("design", ["uniform", "lognormal", "two clumps"])
+@pytest.mark.parametrize("df", [40, 300])
+def test_columns_that_share_a_solution_do_not_disturb_one_another(design, df):
+    rng = np.random.default_rng(0)
+    clumps = rng.normal(size=3000) * np.where(np.arange(3000) < 700, 0.01, 1)
+    x = {"uniform": rng.random(3000), "lognormal": rng.lognormal(size=3000)}.get(design, clumps)
+    fit = stats.fit_spline(x, rng.normal(size=3000), weights=rng.lognormal(size=3000), df=df)
+    smoother, lam = fit.trial.smoother, fit.trial.lam
+    measures = [(r, smoother.moments) for r in range(3)]
+    shared, alone = (smoother.inverse_bands(lam, measures, period) for period in (0, 4096))
+    assert_allclose(shared[..., 0], alone[..., 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("n", [5, 49, 50, 400])
+def test_each_limit_is_passed_by_one_clean_case_in_a_hundred(n):
+    x, y, _ = sample(n)
+    fit = stats.fit_spline(x, y, df=4)
+    z = fit.residuals / np.sqrt(1 - fit.leverage)
+    z /= np.median(abs(z)) / norm.ppf(0.75)
+    expected = stats.spline_influence(fit)[MEASURES].div(z**2, axis=0)
+    assert_allclose(chi2.sf(stats.warning_limits(fit) / expected, 1).mean(axis=0), 0.01, rtol=1e-5)
 
 
 def test_the_measures_for_counts_are_close_to_refits():

@@ -98,8 +98,9 @@ def _limit(expected: Vector) -> float:
     if (top := expected.max()) == 0:
         return 0.0
     inverse = 1 / np.sqrt(np.maximum(expected / top, 1e-200))
+    low = -np.log(2 * np.sort(inverse)[len(inverse) // 50])  # 2% pass this over half of the time
     root = optimize.brentq(
-        lambda s: 2 * special.ndtr(-np.exp(s) * inverse).mean() - FALSE_ALARMS, -250, 1, xtol=1e-9
+        lambda s: 2 * special.ndtr(-np.exp(s) * inverse).sum() / len(inverse) - FALSE_ALARMS, low, 1
     )
     return top * np.exp(2 * root)
 

@@ -18,7 +18,7 @@ from course_lib.stats.inputs import EPSILON, Matrix, Vector
 from course_lib.stats.spline.basis import FOUR, POWER, Basis, evaluate
 
 BAND = 6  # diagonals on each side, when c and g are interleaved
-STEP = 1e-30
+STEP = 1e-30  # imaginary, for the degrees of freedom
 BLOCK = 64  # columns of the inverse that are held at once
 
 
@@ -96,7 +96,7 @@ class Smoother:
     def __call__(self, lam: float) -> Trial:
         # With M = sB'WB + lambda P, df = trace(M⁻¹B'WB) is the slope of ln det M at s = 1. A tiny
         # imaginary step in s carries that slope, free of rounding, into the pivots of M.
-        matrix = self._matrix(lam) + self.gram * (STEP * 1j)
+        matrix = self._matrix(lam, 1 + STEP * 1j)
         factors, _, solution, _ = lapack.zgbsv(BAND, BAND, matrix, self.right, overwrite_ab=True)
         pivots, solution = factors[2 * BAND], solution.real
         c = solution[self._alive]
@@ -106,14 +106,16 @@ class Smoother:
         return Trial(lam, df, max(rss, self.rounding), self, solution)
 
     def inverse_bands(
-        self, lam: float, measures: Sequence[tuple[int, Matrix]] = (), period: int = 16 * BLOCK
+        self, lam: float, measures: Sequence[tuple[int, Matrix]] = (), period: int = 0
     ) -> Any:
         """The four central diagonals of M⁻¹, and of M⁻¹QM⁻¹ for each measure.
 
         A measure is a derivative r and some moments: c'Qc totals the square of that derivative.
         A column of M⁻¹ dies away from its diagonal, so columns a period apart share one solution.
+        The period starts at what evenly spread cases need, and doubles if the columns overlap.
         """
         equations, basis = self.equations, self.equations.basis
+        period = period or BLOCK * int(2.5 + 0.5 * basis.size / self(lam).df)
         factors, swaps, _ = lapack.dgbtrf(self._matrix(lam), BAND, BAND)
         bands = np.zeros((1 + len(measures), basis.size, 4))
         for first in range(0, min(period, basis.size), BLOCK):
@@ -138,7 +140,8 @@ class Smoother:
                     bands[:, start : start + size - k, k] = np.diagonal(products, k, 1, 2)
         return bands
 
-    def _matrix(self, lam: float) -> Matrix:
-        matrix = self.gram + np.sqrt(lam) * self.equations.bending  # solves for sqrt(lambda) g
+    def _matrix(self, lam: float, s: complex = 1) -> Any:
+        matrix = s * self.gram
+        matrix.real += np.sqrt(lam) * self.equations.bending  # solves for sqrt(lambda) g
         matrix[2 * BAND, self.equations.g[1:-1]] = self.equations.diagonal
         return matrix

@@ -43,14 +43,26 @@ crash_df = 12.255  # R's smooth.spline
 crash_jerk = np.diff(_plain.predict(np.arange(3, 57, 0.1))).min() / 0.1
 
 crash_band_flaw = "c"
-_variance = (_crash.accel_g - _plain.fitted).pow(2).groupby(_crash.time_ms < 14).transform("mean")
+_early = _crash.time_ms < 14
+_variance = (_crash.accel_g - _plain.fitted).pow(2).groupby(_early).transform("mean")
+_variance[_early] = statistics.variance(_crash.accel_g[_early])
 _weighted = stats.fit_spline(_crash.time_ms, _crash.accel_g, weights=500 / _variance, df=12)
 crash_band_width = 2 * (_weighted.band([8]).upper - _weighted.predict(8))
 
 warming_flaw = "(B)"
 cooling_rate = _scipy_slopes(*data_for("5.7").to_numpy()[:-2].T, 10, 29)
 
-_coal = data_for("5.9")
+_hours, _density = data_for("5.8").to_numpy().T
+_yeast = stats.fit_spline(_hours, _density)
+_largest = max(slope_influence(_hours, _density, _yeast.lam, i) for i in range(len(_hours)))
+yeast_times_limit = _largest / stats.warning_limits(_yeast).iloc[1]
+_rises = [
+    np.diff(fit.predict([12.99, 13.01]))
+    for fit in (_yeast, stats.fit_robust_spline(_hours, _density))
+]
+yeast_rate_change = (_rises[1] - _rises[0]) / 0.02
+
+_coal = data_for("5.10")
 _mines = stats.fit_spline(_coal.year - 1900, _coal.disasters, family="poisson", df=5)
 coal_rate_ratio = np.exp(np.diff(_mines.predict([-30, 20], link=True)))
 coal_halving_years = 0.1 / np.log2(_mines.predict(-5.05) / _mines.predict(-4.95))
