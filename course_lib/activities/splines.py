@@ -89,7 +89,7 @@ class NudgeACase(Activity[Response]):
 
     def background(self, figure: Figure) -> Panels:
         panels = _three_panels(figure, "x", [(-0.12, 1.05), (-8.6, 8.6), (-102, 88)])
-        panels[0].set_ylabel("change")
+        panels[0].set(ylabel="change", xlim=(-0.04, 1.04))
         return panels
 
     def draw(self, panels: Panels, settings: Settings, numbers: Response) -> None:
@@ -156,6 +156,7 @@ class DragACase(Activity[Deletion]):
             measure.set_yticks([0.01, 1, 100], ["0.01", "1", "100"])
             measure.minorticks_off()
         grid[0, 0].set_title("Value: drag a simulated case", pad=14)
+        grid[0, 1].set_title(grid[0, 1].get_title("left"), pad=14)
         grid[0, 0].plot([], [], color=BLUE, label="all cases")
         grid[0, 0].plot([], [], "--", color=RED, label="one deleted")
         grid[0, 0].plot([], [], "D", color=RED, label="flagged")
@@ -178,7 +179,7 @@ class DragACase(Activity[Deletion]):
             if i := settings.delete:
                 axes.plot(x[i - 1], height[i - 1], "o", color=RED, fillstyle="none", markersize=12)
         i = self.named_case(settings, numbers)
-        panels[0].text(x[i - 1], y[i - 1] + (0.3 if y[i - 1] < 2 else -0.6), i, ha="center")
+        panels[0].text(x[i - 1], y[i - 1] + (0.3 if y[i - 1] < 2 else -0.85), i, ha="center")
 
     def named_case(self, settings: Settings, numbers: Deletion) -> Any:
         return settings.delete or numbers.ratios.max(axis=0).argmax() + 1
