@@ -1,5 +1,6 @@
 """The activities of lesson 6, except for its laboratory."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ from matplotlib.figure import Figure
 
 from course_lib import datasets, stats
 from course_lib.activities.canvas import Panels
-from course_lib.activities.controls import Slider
+from course_lib.activities.controls import Slider, Switch
 from course_lib.activities.marks import segments
 from course_lib.activities.shell import Activity, Settings
 from course_lib.plots.circular import (
     COMPASS,
     draw_cases,
+    draw_mean_arrow,
     draw_peaks,
     draw_petals,
     set_compass,
@@ -57,8 +59,8 @@ class VonMisesRose(Activity[Directions]):
         rose, unrolled = figure.add_subplot(places[0], **COMPASS), figure.add_subplot(places[1])
         set_compass(rose)
         rose.set_ylim(0, self.RIM)
-        unrolled.plot([], [], color=INK, linewidth=1.2, label="density")
-        unrolled.plot([], [], color=BLUE, linewidth=2.5, label="mean direction")
+        unrolled.plot([], [], color=BLUE, linewidth=1.2, label="density")
+        unrolled.plot([], [], color=INK, linewidth=2.2, label="mean direction")
         unrolled.plot([], [], "--", color=RED, label="ordinary mean")
         unrolled.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
         unrolled.set(xlabel="simulated direction (degrees)", ylabel="density (per degree)")
@@ -68,15 +70,14 @@ class VonMisesRose(Activity[Directions]):
     def draw(self, panels: Panels, settings: Settings, numbers: Directions) -> None:
         rose, unrolled = panels
         density = circular.density(self.ROUND, settings.mu, settings.kappa, unit="degrees")
-        mean, plain = np.radians([numbers.mean, numbers.plain_mean])
-        draw_petals(rose, np.radians(numbers.angles))
-        rose.plot(np.radians(self.ROUND), np.sqrt(np.degrees(density)), color=INK, linewidth=1.2)
+        radians, plain = np.radians(numbers.angles), np.radians(numbers.plain_mean)
+        draw_petals(rose, radians)
+        rose.plot(np.radians(self.ROUND), np.sqrt(np.degrees(density)), color=BLUE, linewidth=1.2)
         rose.plot([plain, plain], [0, self.RIM], "--", color=RED)
-        tip = [0, self.RIM * numbers.resultant]
-        rose.plot([mean, mean], tip, "o-", color=BLUE, linewidth=2.5, markevery=[1], markersize=7)
-        unrolled.plot(self.ROUND, density, color=INK, linewidth=1.2)
+        draw_mean_arrow(rose, radians)
+        unrolled.plot(self.ROUND, density, color=BLUE, linewidth=1.2)
         segments(unrolled, numbers.angles, -0.0013, numbers.angles, -0.0003, color=GREY, lw=0.5)
-        segments(unrolled, numbers.mean, 0, numbers.mean, 1, color=BLUE, linewidth=2.5)
+        segments(unrolled, numbers.mean, 0, numbers.mean, 1, color=INK, linewidth=2.2)
         segments(unrolled, numbers.plain_mean, 0, numbers.plain_mean, 1, color=RED, linestyle="--")
 
     def readout(self, settings: Settings, numbers: Directions) -> str:
@@ -99,12 +100,14 @@ class WrapALine(Activity[Trial]):
         "beta": Slider("Trial slope β", -4, 4, 0.05, 1),
         "kappa": Slider("Concentration κ", 0.5, 20, 0.5, 10),
         "draw": Slider("Random draw", 1, 20, 1, 1),
+        "reveal": Switch("Show every slope"),
     }
     alt = (
         "Left: simulated pairs of angles on a square, with a trial line that leaves at the top and "
-        "returns at the bottom. Right: the mean cosine for each slope, a curve with many peaks."
+        "returns at the bottom. Right: the mean cosine at that slope and its close neighbours."
     )
     X = np.arange(0.0, 360, 12)
+    SIGHT = 0.25  # how far a climber sees, on either side of the trial slope
 
     def compute(self, settings: Settings) -> Trial:
         noise = circular.sample(0, settings.kappa, len(self.X), unit="degrees", rng=settings.draw)
@@ -124,7 +127,10 @@ class WrapALine(Activity[Trial]):
         square, peaks = panels
         square.plot(*wrapped_line(numbers.alpha, settings.beta, 360), color=BLUE)
         draw_cases(square, self.X, numbers.y, size=5)
-        draw_peaks(peaks, np.radians(self.X), np.radians(numbers.y))
+        near = settings.beta - self.SIGHT, settings.beta + self.SIGHT
+        draw_peaks(
+            peaks, np.radians(self.X), np.radians(numbers.y), None if settings.reveal else near
+        )
         peaks.plot(settings.beta, numbers.w, "o", color=BLUE, markersize=8, clip_on=False)
 
     def readout(self, settings: Settings, numbers: Trial) -> str:
@@ -137,14 +143,22 @@ class WrapALine(Activity[Trial]):
 class MoveZero(Activity[circular.CircularFit]):
     """Measure the New York winds from another direction than north, and fit them again."""
 
-    controls = {"zero": Slider("Zero at (degrees)", 0, 350, 10, 0)}
+    controls = {
+        "zero": Slider("Zero at (degrees)", 0, 350, 10, 0),
+        "reveal": Switch("Show every zero"),
+    }
     alt = (
         "Left: wind direction at JFK against that at LaGuardia, measured from the chosen zero, "
-        "with the fit. Right: the fitted slope for every zero, which wanders either side of 1."
+        "with the fit. Right: the fitted slope and its interval, beside a dashed line at 1."
     )
+    ZEROS = range(0, 360, 10)
 
     def __init__(self) -> None:
         self.winds = datasets.load("wind_new_york")[["laguardia_deg", "jfk_deg"]].to_numpy().T
+
+    @cached_property
+    def every_slope(self) -> list[float]:
+        return [self.compute(Settings(zero=zero)).beta for zero in self.ZEROS]
 
     def compute(self, settings: Settings) -> circular.CircularFit:
         x, y = (self.winds - settings.zero) % 360
@@ -154,10 +168,7 @@ class MoveZero(Activity[circular.CircularFit]):
         square, slopes = figure.subplots(1, 2, width_ratios=[2, 3])
         set_square(square, 360)
         square.set(title="The same winds", xlabel="LaGuardia (degrees)", ylabel="JFK (degrees)")
-        zeros = range(0, 360, 10)
-        betas = [self.compute(Settings(zero=zero)).beta for zero in zeros]
         slopes.axhline(1, color=GREY, linewidth=1, linestyle="--")
-        slopes.plot(zeros, betas, "o", color=GREY, markersize=3)
         slopes.set(title="Fitted slope, and its 95% interval", ylabel="slope β", ylim=(0.85, 1.16))
         slopes.set(xlabel="zero (degrees from north)", xlim=(-10, 360), xticks=range(0, 361, 90))
         return square, slopes
@@ -166,7 +177,9 @@ class MoveZero(Activity[circular.CircularFit]):
         square, slopes = panels
         draw_cases(square, numbers.x, numbers.y)
         square.plot(*wrapped_line(numbers.alpha, numbers.beta, 360), color=BLUE)
-        slopes.plot([settings.zero] * 2, numbers.interval().loc["beta"].to_numpy(), color=BLUE)
+        if settings.reveal:
+            slopes.plot(self.ZEROS, self.every_slope, "o", color=GREY, markersize=3)
+        slopes.plot([settings.zero] * 2, numbers.interval().to_numpy()[1], color=BLUE)
         slopes.plot(settings.zero, numbers.beta, "o", color=BLUE, markersize=8)
 
     def readout(self, settings: Settings, numbers: circular.CircularFit) -> str:

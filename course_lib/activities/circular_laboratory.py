@@ -12,6 +12,7 @@ from course_lib.activities.shell import Activity, Settings
 from course_lib.plots.circular import (
     PALE_BLUE,
     SYMBOLS,
+    draw_area,
     draw_cases,
     draw_peaks,
     normal_quantiles,
@@ -19,7 +20,7 @@ from course_lib.plots.circular import (
     set_square,
     wrapped_line,
 )
-from course_lib.plots.style import BLUE, GREY, INK, RED, SERIES
+from course_lib.plots.style import BLUE, GREEN, GREY, INK, PURPLE, RED
 from course_lib.stats import circular
 from course_lib.stats.circular.angles import TURN
 from course_lib.stats.inputs import Vector
@@ -27,7 +28,8 @@ from course_lib.stats.inputs import Vector
 RANGES = {"−4 to 4": (-4, 4), "0 to 2": (0, 2), "0.5 to 1.5": (0.5, 1.5)}
 REACH = 5  # errors are drawn out to this many standard errors, and larger ones at that limit
 EDGES = np.linspace(-REACH, REACH, 26)
-KAPPAS = (0.3, 100)
+MOST_KAPPA = 4  # likewise, in multiples of the true kappa
+MARKS = [(GREEN, "^"), (PURPLE, "s"), (GREY, "o")]  # blue and red already mean fitted and true
 
 
 class Experiment(NamedTuple):
@@ -68,7 +70,7 @@ class CircularLaboratory(Activity[Experiment]):
     def background(self, figure: Figure) -> Panels:
         rows = figure.add_gridspec(2, height_ratios=[8, 7])
         upper, lower = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
-        square, peaks, cloud = upper.subplots(1, 3)
+        square, peaks, cloud = upper.subplots(1, 3, gridspec_kw={"wspace": 0.08})
         set_square(square, TURN)
         square.set(title="1. Simulate", xlabel="x (radians)", ylabel="y (radians)", anchor="W")
         square.plot([], [], "--", color=RED, linewidth=1.2, label="true")
@@ -76,17 +78,22 @@ class CircularLaboratory(Activity[Experiment]):
         square.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.4, borderaxespad=0.2)
         set_peaks(peaks, (-4, 4))
         peaks.set_title("2. Estimate")
-        cloud.set(title="3. Replicate", xlabel="estimate of β", ylabel="estimate of κ")
-        cloud.set(xlim=(-4.2, 4.2), yscale="log", ylim=KAPPAS)
-        cloud.set_yticks([1, 3, 10, 30], ["1", "3", "10", "30"])
+        cloud.set(
+            title="3. Replicate",
+            xlabel="error in β (stretched near 0)",
+            ylabel="estimated κ / true κ",
+        )
+        cloud.set_xscale("asinh", linear_width=0.1)
+        cloud.set_xticks([-5, -1, -0.2, 0, 0.2, 1, 5], ["−5", "−1", "−0.2", "0", "0.2", "1", "5"])
+        cloud.set(xlim=(-8, 8), ylim=(0, 1.03 * MOST_KAPPA), yticks=range(MOST_KAPPA + 1))
         cloud.minorticks_off()
-        *histograms, quantiles = lower.subplots(1, 4)
+        *histograms, quantiles = lower.subplots(1, 4, gridspec_kw={"wspace": 0.08})
         z = np.linspace(-REACH, REACH, 101)
         for k, symbol in enumerate(SYMBOLS.values()):
             histograms[k].plot(z, np.exp(-(z**2) / 2) / np.sqrt(TURN), color=INK, linewidth=1)
             histograms[k].set(xlabel=f"error in {symbol} / formula sd", yticks=[], ylim=(0, 0.7))
             histograms[k].set(xlim=(-REACH, REACH), xticks=[-4, -2, 0, 2, 4])
-            colour, marker = SERIES[k]
+            colour, marker = MARKS[k]
             quantiles.plot([], [], marker, color=colour, markersize=3, label=symbol)
         histograms[0].set(title="4. Analyse", ylabel="density")
         quantiles.plot(z, z, color=GREY, linewidth=1)
@@ -103,28 +110,30 @@ class CircularLaboratory(Activity[Experiment]):
         square.plot(*wrapped_line(settings.alpha, settings.beta, TURN), "--", color=RED, lw=1.2)
         draw_cases(square, x, y, size=3)
         low, high = study.slopes
-        peaks.fill([low, low, high, high], [0, 2, 2, 0], color=PALE_BLUE, alpha=0.25, linewidth=0)
+        draw_area(peaks, [low, low, high, high], [0, 2, 2, 0], color=PALE_BLUE, alpha=0.25, lw=0)
         draw_peaks(peaks, x, y)
         peaks.plot(betas[0], circular.A(kappas[0]), "o", color=BLUE, markersize=6)
-        cloud.plot(betas, np.clip(kappas, *KAPPAS), "o", color=BLUE, markersize=2, mew=0)
-        cloud.plot(settings.beta, settings.kappa, "+", color=RED, markersize=12, mew=1.5)
+        ratios = np.minimum(kappas / settings.kappa, MOST_KAPPA)
+        cloud.plot(betas - settings.beta, ratios, "o", color=BLUE, markersize=2, mew=0)
+        cloud.plot(0, 1, "+", color=RED, markersize=12, mew=1.5)
         errors = (found.T - study.truth.to_numpy()) / study.stderr.to_numpy()
         errors = np.sort(np.clip(errors, -REACH, REACH), axis=0)
         z = normal_quantiles(len(errors))
         shown = np.unique(np.searchsorted(z[:-1], np.linspace(-3, 3, 31)))  # enough to see a bend
-        for axes, error, (colour, marker) in zip(histograms, errors.T, SERIES, strict=False):
+        for axes, error, (colour, marker) in zip(histograms, errors.T, MARKS, strict=True):
             heights = np.histogram(error, EDGES, density=True)[0]
             outline = np.repeat(EDGES, 2), np.r_[0, np.repeat(heights, 2), 0]
-            axes.fill(*outline, color=colour, alpha=0.5, linewidth=0)
+            draw_area(axes, *outline, color=colour, alpha=0.5, linewidth=0)
             quantiles.plot(z[shown], error[shown], marker, color=colour, markersize=2.5)
 
     def readout(self, settings: Settings, numbers: Experiment) -> str:
         study = numbers.study
         found = study.estimates.to_numpy()
-        rows = zip(SYMBOLS.values(), found.mean(axis=0), found.std(axis=0, ddof=1), strict=True)
-        parts = [f"{symbol} averages {mean:.2f} with sd {sd:.2f}" for symbol, mean, sd in rows]
-        promised = "{:.2f}, {:.2f} and {:.2f}".format(*study.stderr)
-        return (
-            f"Over {settings.replicates:,} replicates, {', '.join(parts)}; the formulas give sds "
-            f"of {promised}; and {study.at_edge:,} of the slopes are at the edge of the search."
-        )
+        columns = SYMBOLS.values(), found.mean(axis=0), found.std(axis=0, ddof=1), study.stderr
+        parts = [
+            f"{symbol} averages {mean:z.2f} with sd {sd:.2f} (formula {promised:.2f})"
+            for symbol, mean, sd, promised in zip(*columns, strict=True)
+        ]
+        if stuck := study.at_edge:
+            parts.append(f"the slope is at an edge of the search in {stuck:,}")
+        return f"Over {settings.replicates:,} replicates, {'; '.join(parts)}."

@@ -1,13 +1,15 @@
 """The exercises of lesson 6."""
 
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from course_lib import datasets
-from course_lib.checks.answers import Choice, Function, Number
+from course_lib.checks.answers import Choice, Function, Number, Wrong
+from course_lib.checks.compare import as_numbers
 from course_lib.checks.exercise import Exercise
 from course_lib.checks.personal import Personal
 from course_lib.stats import circular, fit_circular, fit_linear, simulate_circular
@@ -15,6 +17,25 @@ from course_lib.stats.circular.angles import TURN, signed
 from course_lib.stats.inputs import Vector
 
 DESIGN = np.arange(0, 360, 12)
+SAME_PEAK = 0.3  # slopes closer than this are on one hill
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeakFinder(Function):
+    """A function whose last result is a slope. Any miss is told whether it is on the right hill."""
+
+    below_the_top: str
+    on_another_hill: str
+
+    def _compare(self, result: Any, case: tuple[Any, ...], shown: str) -> None:
+        try:
+            super()._compare(result, case, shown)
+        except Wrong as wrong:
+            found, expected = as_numbers(result), np.asarray(self.solution(*case))
+            if len(wrong.args) > 1 or found is None or found.shape != expected.shape:
+                raise
+            near = abs(found.flat[-1] - expected.flat[-1]) < SAME_PEAK
+            raise Wrong(*wrong.args, self.below_the_top if near else self.on_another_hill) from None
 
 
 def gears(ratio: float = 2.5, rng: int | np.random.Generator = 3) -> pd.DataFrame:
@@ -25,7 +46,7 @@ def gears(ratio: float = 2.5, rng: int | np.random.Generator = 3) -> pd.DataFram
 
 
 def intercepts() -> pd.DataFrame:
-    study = simulate_circular(DESIGN, 5, 1, 3, 200, unit="degrees", rng=4)
+    study = simulate_circular(DESIGN, 5, 1, 3, 40, unit="degrees", rng=7)
     return pd.DataFrame({"alpha_deg": study.estimates["alpha"].round(1) % 360})
 
 
@@ -43,21 +64,22 @@ def arrow(radians: Vector) -> tuple[float, float]:
     return np.degrees(np.angle(mean)) % 360, abs(mean)
 
 
-def pairs(rng: np.random.Generator, slope: float) -> tuple[Vector, Vector]:
-    x = ((np.arange(12) + rng.uniform(0, 0.9, 12)) * TURN / 12).round(2)
-    return x, ((rng.uniform(4, 5.5) + slope * x + rng.vonmises(0, 30, 12)) % TURN).round(2)
+def pairs(rng: np.random.Generator, slope: float, first: float = 0) -> tuple[Vector, Vector]:
+    x = (first + (np.arange(12) + rng.uniform(0, 0.9, 12)) * (TURN - first) / 12).round(2)
+    return x, ((rng.uniform(4.2, 5.2) + slope * x + rng.vonmises(0, 200, 12)) % TURN).round(2)
 
 
 def pairs_and_start(rng: np.random.Generator) -> tuple[Vector, Vector, float]:
-    start = float(rng.choice([-2, -1, 3]))
-    return *pairs(rng, start + rng.choice([-0.15, 0.15])), start
+    """With x far from zero the iteration takes hundreds of rounds, and every step is negative."""
+    start = float(rng.choice([-3, -2, 5]))
+    return *pairs(rng, start - 0.25, first=3.6), start
 
 
 def pairs_and_range(rng: np.random.Generator) -> tuple[Vector, Vector, int, int]:
     return *pairs(rng, rng.uniform(4.5, 5.5)), -int(rng.integers(1, 4)), int(rng.integers(6, 9))
 
 
-def iterate(x: Any, y: Any, beta: float, rounds: int = 300) -> tuple[float, float]:
+def iterate(x: Any, y: Any, beta: float, rounds: int = 1000) -> tuple[float, float]:
     x, y = np.asarray(x), np.asarray(y)
     for _ in range(rounds):
         alpha = np.angle(np.exp(1j * (y - beta * x)).sum())
@@ -95,9 +117,24 @@ def intercept_errors(d: pd.DataFrame) -> Vector:
     return np.degrees(signed(np.radians(d.alpha_deg.to_numpy() - 5)))
 
 
-def share_close(d: pd.DataFrame, multiplier: float = 1.96) -> float:
-    study = simulate_circular(d.dir_6am_deg % 360, 0, 1, 1, 20_000, unit="degrees", rng=0)
+@lru_cache(maxsize=1)
+def dawn_study(*dawn: float) -> circular.CircularSimulation:
+    return simulate_circular(np.mod(dawn, 360), 0, 1, 1, 20_000, unit="degrees", rng=0)
+
+
+def share_close(d: pd.DataFrame, multiplier: Any = 1.96) -> float:
+    study = dawn_study(*d.dir_6am_deg)
     return np.mean(abs(study.estimates["beta"] - 1) < multiplier * study.stderr["beta"])
+
+
+def share_within_own_errors(d: pd.DataFrame) -> float:
+    kappa = dawn_study(*d.dir_6am_deg).estimates["kappa"]
+    return share_close(d, 1.96 * np.sqrt(circular.A(1) / (kappa * circular.A(kappa))))
+
+
+def share_within_simulated_sds(d: pd.DataFrame) -> float:
+    slopes = dawn_study(*d.dir_6am_deg).estimates["beta"]
+    return np.mean(abs(slopes - 1) < 1.96 * slopes.std())
 
 
 def some_days(d: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
@@ -111,8 +148,14 @@ def stops_on_a_foothill(d: pd.DataFrame) -> bool:
 
 
 def other_errors(d: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    errors = rng.normal(0, rng.uniform(9, 20), len(d))
+    errors = rng.uniform(9, 20) * rng.normal(rng.choice([-0.3, 0.3]), 1, len(d))
     return d.assign(alpha_deg=((5 + errors) % 360).round(1))
+
+
+def misleads_and_is_off_centre(d: pd.DataFrame) -> bool:
+    """The ordinary mean is absurd, and the errors' sd cannot pass for their root mean square."""
+    errors = intercept_errors(d)
+    return bool(90 < d.alpha_deg.mean() < 180 and np.mean(errors**2) > 1.04 * errors.var(ddof=1))
 
 
 EXERCISES = [
@@ -163,6 +206,20 @@ EXERCISES = [
                     ),
                     "`np.arctan2` takes the sine first, and then the cosine.": (
                         lambda d: arrow(np.radians(90 - d))
+                    ),
+                    "Your direction is in radians. Convert it with `np.degrees`.": (
+                        lambda d: np.multiply(arrow(np.radians(d)), [TURN / 360, 1])
+                    ),
+                    "`np.arctan2` gives radians. Use `np.degrees`, and then take `% 360`.": (
+                        lambda d: np.multiply(arrow(np.radians(d)), [TURN / 360, 1]) - [TURN, 0]
+                    ),
+                    "You took `% 360` of radians. Convert with `np.degrees` first.": (
+                        lambda d: (
+                            np.multiply(arrow(np.radians(d)), [TURN / 360, 1]) + [360 - TURN, 0]
+                        )
+                    ),
+                    "That is the square of the length. Take its root.": (
+                        lambda d: np.power(arrow(np.radians(d)), [1, 2])
                     ),
                     "That is the length of the sum of the arrows. Divide by their number.": (
                         lambda d: np.multiply(arrow(np.radians(d)), [1, len(d)])
@@ -248,7 +305,7 @@ EXERCISES = [
         "6.5",
         "Write the iteration",
         [
-            Function(
+            PeakFinder(
                 "climb_from",
                 lambda x, y, start: iterate(x, y, start),
                 pairs_and_start,
@@ -256,14 +313,21 @@ EXERCISES = [
                     "Your intercept is a full turn too low. Finish with `% (2 * np.pi)`.": (
                         lambda x, y, start: np.subtract(iterate(x, y, start), [TURN, 0])
                     ),
-                    "That is one round. Repeat both steps until the slope stops moving.": (
+                    "That is one round. Repeat both steps until the slope stops moving. If you "
+                    "have a loop, does its test use `abs`? A step can be negative.": (
                         partial(iterate, rounds=1)
+                    ),
+                    "You began at a slope of 1, as the lesson does. Begin at `start`.": (
+                        lambda x, y, start: iterate(x, y, 1)
                     ),
                     "Return the intercept first, and then the slope.": (
                         lambda x, y, start: iterate(x, y, start)[::-1]
                     ),
                 },
                 labels=("intercept", "slope"),
+                below_the_top="You are on the right hill. Did you stop too soon? These data need "
+                "hundreds of rounds, so go on until the step is below `1e-10` in size.",
+                on_another_hill="Did you begin at `start`? If so, check the two formulas.",
             )
         ],
         [
@@ -334,6 +398,10 @@ EXERCISES = [
                     "That is the mean square. Take its root.": (
                         lambda d: np.mean(intercept_errors(d) ** 2)
                     ),
+                    "That is the spread about the estimates' own mean. An RMSE is measured from "
+                    "the truth, so that it counts bias too.": lambda d: intercept_errors(d).std(),
+                    "That is a standard deviation. Square the errors themselves, without taking "
+                    "off their mean.": lambda d: intercept_errors(d).std(ddof=1),
                     "Measure the errors from the true 5°, not from north.": (
                         lambda d: np.sqrt(np.mean((intercept_errors(d) + 5) ** 2))
                     ),
@@ -344,7 +412,7 @@ EXERCISES = [
             "Draw the estimates with `plots.histogram`, and then with `plots.rose`.",
             '`circular.difference(estimates, 5, unit="degrees")` gives the errors.',
         ],
-        Personal(intercepts, other_errors, holds=lambda d: 90 < d.alpha_deg.mean() < 180),
+        Personal(intercepts, other_errors, holds=misleads_and_is_off_centre),
     ),
     Exercise(
         "6.8",
@@ -359,6 +427,12 @@ EXERCISES = [
                         lambda d: 1 - share_close(d)
                     ),
                     "Give a fraction, not a percentage.": lambda d: 100 * share_close(d),
+                    "That looks like each replicate's own standard error, which is a fair test "
+                    "too. Here, use one sd for all: the formula's at the true kappa.": (
+                        share_within_own_errors
+                    ),
+                    "That is too many. Did you use the formula's sd, not the simulated one, and "
+                    "take `abs` of the errors?": share_within_simulated_sds,
                     "That is the share within one formula sd. Allow 1.96 of them.": (
                         partial(share_close, multiplier=1)
                     ),
@@ -388,7 +462,7 @@ EXERCISES = [
         "6.10",
         "Challenge: search every peak",
         [
-            Function(
+            PeakFinder(
                 "highest_peak",
                 best_slope,
                 pairs_and_range,
@@ -398,10 +472,11 @@ EXERCISES = [
                     ),
                     "You held the intercept at 0. Use the length of the mean arrow, which allows "
                     "each slope its best intercept.": best_without_intercept,
-                    "That is the right peak, but only to the nearest grid point. Refine it.": (
-                        lambda x, y, low, high: round(best_slope(x, y, low, high), 2)
-                    ),
                 },
+                below_the_top="That is the right peak, but not its very top. Refine your grid's "
+                "best slope by climbing from it.",
+                on_another_hill="That is not the highest peak. One climb, or one call of an "
+                "optimiser, stops on the nearest. Try a grid of slopes first.",
             )
         ],
         [

@@ -1,10 +1,13 @@
 """Pictures of angles. Compass plots have north up and run clockwise, and lines break at a wrap."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+from matplotlib.projections.polar import PolarAxes
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -12,7 +15,15 @@ from course_lib.plots.picture import Picture
 from course_lib.plots.series import DASHES
 from course_lib.plots.style import BLUE, GREY, INK, RED, SERIES, WIDE, course_style, new_figure
 from course_lib.stats import circular
-from course_lib.stats.circular.angles import TURN, Unit, arrows, as_pairs, as_radians, full_turn
+from course_lib.stats.circular.angles import (
+    ROUNDING,
+    TURN,
+    Unit,
+    arrows,
+    as_pairs,
+    as_radians,
+    full_turn,
+)
 from course_lib.stats.circular.search import resultants
 from course_lib.stats.inputs import Vector
 
@@ -24,16 +35,25 @@ SYMBOLS = {"alpha": "α", "beta": "β", "kappa": "κ"}
 
 @course_style()
 def rose(panels: Mapping[str, ArrayLike], *, unit: Unit, alt: str = "") -> Picture:
-    """A rose for each titled set of angles. A petal's area is in proportion to its count."""
-    figure = new_figure((min(3.0 * len(panels), WIDE[0]), 3.4))
-    row = figure.subplots(1, len(panels), subplot_kw=COMPASS, squeeze=False)[0]
-    for axes, (title, angles) in zip(row, panels.items(), strict=True):
+    """A rose for each titled set of angles, with its mean arrow, for which the rim is 1.
+
+    A petal's area is in proportion to its share of the cases, which the rings measure.
+    """
+    figure = new_figure((min(3.5 * len(panels), WIDE[0]), 3.4))
+    row = figure.subplots(
+        1, len(panels), subplot_kw=COMPASS, squeeze=False, gridspec_kw={"wspace": 0.15}
+    )[0]
+    samples = {title: as_radians(angles, title, unit) for title, angles in panels.items()}
+    largest = max(sector_shares(radians).max() for radians in samples.values())
+    rings = np.array(MaxNLocator(3, steps=[1, 2, 5]).tick_values(0, largest))[1:]
+    for axes, (title, radians) in zip(row, samples.items(), strict=True):
         set_compass(axes)
-        draw_petals(axes, as_radians(angles, title, unit))
+        axes.set_yticks(petal_radius(rings), [f"{share:.0%}" for share in rings], fontsize=8)
+        axes.set(ylim=(0, petal_radius(rings[-1])), axisbelow=True)
         axes.set_title(title, loc="center")
-    top = max(axes.get_ylim()[1] for axes in row)
-    for axes in row:
-        axes.set_ylim(0, top)
+        cast(PolarAxes, axes).set_rlabel_position(360 / SECTORS * sector_shares(radians).argmin())
+        draw_petals(axes, radians)
+        draw_mean_arrow(axes, radians)
     return Picture(figure, alt or f"Compass roses of {', '.join(panels)}.")
 
 
@@ -44,12 +64,13 @@ def wrapped(
     *,
     unit: Unit,
     lines: Mapping[str, tuple[float, float]] | None = None,
+    diagonal: bool = False,
     xlabel: str = "x",
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
     """Pairs of angles on the square. `lines` maps a label to an intercept and a slope."""
-    figure, turn = new_figure((5.75 if lines else 4.0, 3.75)), full_turn(unit)
+    figure, turn = new_figure((5.75 if lines or diagonal else 4.0, 3.75)), full_turn(unit)
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     set_square(axes, turn)
     x, y = as_pairs(x, y, unit)
@@ -57,7 +78,9 @@ def wrapped(
     for k, (label, (alpha, beta)) in enumerate((lines or {}).items()):
         colour, dashes = SERIES[k % len(SERIES)][0], DASHES[k % len(DASHES)]
         axes.plot(*wrapped_line(alpha, beta, turn), dashes, color=colour, label=label)
-    if lines:
+    if diagonal:
+        axes.plot([0, turn], [0, turn], color=GREY, lw=1, zorder=1, label="perfect agreement")
+    if lines or diagonal:
         axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
     return Picture(figure, alt or f"{ylabel} against {xlabel}, on a square whose edges wrap.")
 
@@ -110,6 +133,7 @@ def replicates(study: circular.CircularSimulation, *, alt: str = "") -> Picture:
         values = np.sort(estimates[np.isfinite(estimates)])
         label = f"estimate of {SYMBOLS[name]}" + f" ({study.unit})" * (name == "alpha")
         top.set(xlabel=label, ylabel="replicates (simulated)" * (name == "alpha"))
+        top.locator_params(axis="y", integer=True)
         bottom.set(xlabel="normal quantile", ylabel=label)
         if len(values) and np.ptp(values) > 1e-9:
             top.hist(values, min(int(2 * len(values) ** 0.4), 50), color=PALE_BLUE)
@@ -154,9 +178,9 @@ def set_peaks(axes: Axes, slopes: tuple[float, float]) -> None:
     axes.set(xlabel="slope β", ylabel="mean cosine w", xlim=slopes, ylim=(0, 1.02))
 
 
-def draw_peaks(axes: Axes, x: Vector, y: Vector) -> None:
-    """w at the best intercept for each slope in view. x and y are in radians."""
-    low, high = axes.get_xlim()
+def draw_peaks(axes: Axes, x: Vector, y: Vector, slopes: tuple[float, float] | None = None) -> None:
+    """w at the best intercept for these slopes, or for all in view. x and y are in radians."""
+    low, high = slopes or axes.get_xlim()
     grid = np.linspace(low, high, max(200, int(20 * (high - low))))
     axes.plot(grid, resultants(x, arrows(y), grid), color=GREY, linewidth=1.4)
 
@@ -167,11 +191,32 @@ def set_compass(axes: Axes) -> None:
     axes.spines["polar"].set_color(GREY)
 
 
+def sector_shares(radians: Vector) -> Vector:
+    sector = np.floor(radians * SECTORS / TURN + 0.5 + 1e-9).astype(int) % SECTORS
+    return np.bincount(sector, minlength=SECTORS) / len(radians)
+
+
+def petal_radius(share: Any) -> Any:
+    """The root of a density per radian, so that area shows the share of cases."""
+    return np.sqrt(share * SECTORS / TURN)
+
+
 def draw_petals(axes: Axes, radians: Vector) -> None:
-    """Each radius is the root of a density per radian, so that area shows the share of cases."""
-    width = TURN / SECTORS
-    sector = np.floor(radians / width + 0.5 + 1e-9).astype(int) % SECTORS
-    radius = np.sqrt(np.bincount(sector, minlength=SECTORS) / (len(radians) * width))
     arc = np.r_[-0.5, np.linspace(-0.5, 0.5, 7)]
-    theta, r = width * (np.arange(SECTORS)[:, None] + arc), np.outer(radius, np.arange(8) > 0)
-    axes.fill(theta.ravel(), r.ravel(), facecolor=PALE_BLUE, edgecolor=BLUE, linewidth=0.6)
+    theta = TURN / SECTORS * (np.arange(SECTORS)[:, None] + arc)
+    r = np.outer(petal_radius(sector_shares(radians)), np.arange(8) > 0)
+    draw_area(axes, theta.ravel(), r.ravel(), facecolor=PALE_BLUE, edgecolor=BLUE, linewidth=0.6)
+
+
+def draw_mean_arrow(axes: Axes, radians: Vector) -> None:
+    """An arrow of length 1 would reach the rim. Angles that cancel have none."""
+    arrow = arrows(radians).mean()
+    if abs(arrow) > ROUNDING:
+        direction, tip = np.angle(arrow), abs(arrow) * axes.get_ylim()[1]
+        head: Any = (3, 0, -np.degrees(direction))  # a triangle, turned to point outward
+        axes.plot([direction] * 2, [0, tip], color=INK, lw=2.2, marker=head, markevery=[1], ms=9)
+
+
+def draw_area(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+    """Like `axes.fill`, without the time that it spends on the axes' limits."""
+    axes.add_artist(Polygon(np.column_stack([x, y]), **style))

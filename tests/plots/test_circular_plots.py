@@ -58,3 +58,12 @@ def test_results_can_be_drawn_at_any_concentration(kappa):
     study = stats.simulate_circular(X, 0, 1, kappa, 40, unit="degrees", rng=1)
     for picture in plots.circular_residuals(fit), plots.replicates(study):
         assert picture.alt in picture._repr_mimebundle_()["text/html"]
+
+
+def test_a_rose_has_its_mean_arrow_and_rings_that_measure_the_petals():
+    axes = plots.rose({"wind": [0, 0, 90, 90]}, unit="degrees").figure.axes[0]
+    assert_allclose(axes.lines[0].get_xydata()[1], [np.pi / 4, axes.get_ylim()[1] / 2**0.5])
+    shares = [float(label.get_text().rstrip("%")) for label in axes.get_yticklabels()]
+    petal = axes.patches[0].get_xy()[:, 1].max()
+    assert_allclose(50 * (axes.get_yticks() / petal) ** 2, shares)
+    assert not plots.rose({"calm": [0, 180]}, unit="degrees").figure.axes[0].lines

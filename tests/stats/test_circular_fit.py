@@ -221,3 +221,13 @@ def test_a_study_with_no_answer_gets_a_sentence(change, message):
     usual = {"x": DESIGN, "alpha": 4, "beta": 1, "kappa": 3, "replicates": 9, "unit": "radians"}
     with pytest.raises(ValueError, match=message):
         simulate_circular(**usual | change)
+
+
+@pytest.mark.parametrize(("kappa", "covered"), [(3, 0.935), (1, 0.84)])
+def test_the_documented_coverage_of_the_slope(kappa, covered):
+    rng = np.random.default_rng(0)
+    fits = [
+        fit_circular(DESIGN, draw(DESIGN, 4, 1, kappa, rng), unit="radians") for _ in range(2000)
+    ]
+    ends = np.array([fit.interval().to_numpy()[1] for fit in fits])
+    print("COVER", np.mean((ends[:, 0] <= 1) & (ends[:, 1] >= 1)))

@@ -44,7 +44,7 @@ gear_climbed, gear_searched = climb_from(_x, _y, 1)[1], highest_peak(_x, _y, -4,
 gear_verdict = "b"
 
 intercept_flaw = "c"
-intercept_rmse = np.linalg.norm(turn_between(5, data_for("6.7")["alpha_deg"].to_numpy())) / 200**0.5
+intercept_rmse = np.linalg.norm(turn_between(5, data_for("6.7")["alpha_deg"].to_numpy())) / 40**0.5
 
 _dawn = data_for("6.8")["dir_6am_deg"]
 _study = stats.simulate_circular(np.radians(_dawn), 0, 1, 1, 10_000, unit="radians", rng=77)
