@@ -84,7 +84,7 @@ class CircularLaboratory(Activity[Experiment]):
             ylabel="estimated κ / true κ",
         )
         cloud.set_xscale("asinh", linear_width=0.1)
-        cloud.set_xticks([-5, -1, -0.2, 0, 0.2, 1, 5], ["−5", "−1", "−0.2", "0", "0.2", "1", "5"])
+        cloud.set_xticks([-5, -1, -0.2, 0, 0.2, 1, 5], ["−5", "−1", "−0.2", "", "0.2", "1", "5"])
         cloud.set(xlim=(-8, 8), ylim=(0, 1.03 * MOST_KAPPA), yticks=range(MOST_KAPPA + 1))
         cloud.minorticks_off()
         *histograms, quantiles = lower.subplots(1, 4, gridspec_kw={"wspace": 0.08})

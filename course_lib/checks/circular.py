@@ -46,7 +46,7 @@ def gears(ratio: float = 2.5, rng: int | np.random.Generator = 3) -> pd.DataFram
 
 
 def intercepts() -> pd.DataFrame:
-    study = simulate_circular(DESIGN, 5, 1, 3, 40, unit="degrees", rng=7)
+    study = simulate_circular(DESIGN, 5, 1, 3, 40, unit="degrees", rng=114)
     return pd.DataFrame({"alpha_deg": study.estimates["alpha"].round(1) % 360})
 
 
@@ -148,7 +148,7 @@ def stops_on_a_foothill(d: pd.DataFrame) -> bool:
 
 
 def other_errors(d: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    errors = rng.uniform(9, 20) * rng.normal(rng.choice([-0.3, 0.3]), 1, len(d))
+    errors = rng.uniform(12, 24) * rng.normal(0.25, 1, len(d))
     return d.assign(alpha_deg=((5 + errors) % 360).round(1))
 
 
@@ -467,9 +467,8 @@ EXERCISES = [
                 best_slope,
                 pairs_and_range,
                 {
-                    "You searched from -4 to 4. Use `low` and `high`.": (
-                        lambda x, y, low, high: best_slope(x, y, -4, 4)
-                    ),
+                    "That is the best from -4 to 4, but not the highest peak. Search every slope "
+                    "from `low` to `high`.": (lambda x, y, low, high: best_slope(x, y, -4, 4)),
                     "You held the intercept at 0. Use the length of the mean arrow, which allows "
                     "each slope its best intercept.": best_without_intercept,
                 },

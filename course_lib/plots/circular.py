@@ -51,7 +51,8 @@ def rose(panels: Mapping[str, ArrayLike], *, unit: Unit, alt: str = "") -> Pictu
         axes.set_yticks(petal_radius(rings), [f"{share:.0%}" for share in rings], fontsize=8)
         axes.set(ylim=(0, petal_radius(rings[-1])), axisbelow=True)
         axes.set_title(title, loc="center")
-        cast(PolarAxes, axes).set_rlabel_position(360 / SECTORS * sector_shares(radians).argmin())
+        crowding = sector_shares(radians) + (np.arange(SECTORS) % 3 == 0)  # N, E, S and W are taken
+        cast(PolarAxes, axes).set_rlabel_position(360 / SECTORS * crowding.argmin())
         draw_petals(axes, radians)
         draw_mean_arrow(axes, radians)
     return Picture(figure, alt or f"Compass roses of {', '.join(panels)}.")

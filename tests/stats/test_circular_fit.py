@@ -11,6 +11,7 @@ from statsmodels.tools.numdiff import approx_hess
 
 from course_lib import datasets
 from course_lib.stats import fit_circular, progress, simulate_circular
+from course_lib.stats.circular import A
 from course_lib.stats.circular.search import estimate
 
 TURN = 2 * np.pi
@@ -223,11 +224,10 @@ def test_a_study_with_no_answer_gets_a_sentence(change, message):
         simulate_circular(**usual | change)
 
 
-@pytest.mark.parametrize(("kappa", "covered"), [(3, 0.935), (1, 0.84)])
+@pytest.mark.parametrize(("kappa", "covered"), [(3, 0.93), (1, 0.83)])
 def test_the_documented_coverage_of_the_slope(kappa, covered):
-    rng = np.random.default_rng(0)
-    fits = [
-        fit_circular(DESIGN, draw(DESIGN, 4, 1, kappa, rng), unit="radians") for _ in range(2000)
-    ]
-    ends = np.array([fit.interval().to_numpy()[1] for fit in fits])
-    print("COVER", np.mean((ends[:, 0] <= 1) & (ends[:, 1] >= 1)))
+    study = simulate_circular(DESIGN, 4, 1, kappa, 100_000, unit="radians", rng=1)
+    _, beta, found = study.estimates.to_numpy().T
+    stderr = (found * A(found) * 30 * DESIGN.var()) ** -0.5
+    covers = (abs(beta - 1) < 1.96 * stderr) | np.isin(beta, study.slopes)
+    assert round(covers.mean(), 2) == covered

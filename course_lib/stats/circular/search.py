@@ -19,8 +19,6 @@ from course_lib.stats.inputs import Matrix, Vector
 STRIDE = 0.6  # radians: no residual turns further than this between two points of the grid
 ORDERS = np.arange(12)  # enough terms of the series for full precision
 FACTORIALS = special.factorial(ORDERS)
-# From a series to itself and its first two derivatives.
-DERIVATIVES = np.stack([np.linalg.matrix_power(np.diag(ORDERS[1:], 1), r) for r in range(3)], 1)
 STARTS = np.linspace(-1, 1, 17)  # across a grid point's cell, in half steps
 POWERS = STARTS ** ORDERS[:, None]
 TIE = 1e-10  # peaks whose heights differ by less are aliases
@@ -79,7 +77,7 @@ def _climb(series: Any, may_fall: Any, may_rise: Any) -> tuple[Vector, Any]:
     low, high = -1.25 * may_fall, 1.25 * may_rise
     outside = (low[:, None] > STARTS) | (high[:, None] < STARTS)
     t = STARTS[(np.abs(series @ POWERS) - outside).argmax(axis=1)]
-    terms = np.tensordot(DERIVATIVES, series.T, 1)
+    terms = series.T.copy()
     for _ in range(3):
         Z, dZ, d2Z = _horner(terms, t.astype(complex))
         slope, bend = (Z.conj() * dZ).real, (Z.conj() * d2Z + dZ.conj() * dZ).real  # of |Z|² / 2
@@ -89,9 +87,10 @@ def _climb(series: Any, may_fall: Any, may_rise: Any) -> tuple[Vector, Any]:
 
 
 def _horner(terms: Any, t: Any) -> Any:
-    """Polynomials at t, worked in place, which is quicker than numpy's polyval."""
-    total = terms[-1].copy()
-    for term in terms[-2::-1]:
-        total *= t
-        total += term
-    return total
+    """Polynomials and their first two derivatives at t, worked in place for speed."""
+    value, slope, half_bend = np.zeros((3, len(t)), complex)
+    for term in terms[::-1]:
+        for total, addition in (half_bend, slope), (slope, value), (value, term):
+            total *= t
+            total += addition
+    return value, slope, 2 * half_bend

@@ -104,8 +104,9 @@ def simulate_circular(
     size = max(BATCH // len(x), 1)
     for first in with_progress(range(0, replicates, size), "Simulating"):
         batch = found[first : first + size]
-        noise = rng.vonmises(0, kappa, (len(batch), len(x)))
-        batch[:] = estimate(x, intercept + beta * x + noise, slopes)
+        Y = rng.vonmises(0, kappa, (len(batch), len(x)))
+        Y += intercept + beta * x
+        batch[:] = estimate(x, Y, slopes)
     found[:, 0] = alpha + in_unit(signed(found[:, 0] - intercept), unit)
     truth = pd.Series([alpha, beta, kappa], NAMES, dtype=float)
     stderr = pd.Series(standard_errors(x, kappa, unit), NAMES)

@@ -95,7 +95,7 @@ def best_fisher(w: ArrayLike) -> Any:
 
 
 def inverse_A(w: ArrayLike) -> Any:
-    """The kappa for which A(kappa) = w, by Newton's method from Best and Fisher's value.
+    """The kappa for which A(kappa) = w, by Halley's method from Best and Fisher's value.
 
     >>> print(inverse_A(0.81).round(3))
     3.0
@@ -103,9 +103,11 @@ def inverse_A(w: ArrayLike) -> Any:
     w, found = _within(w, "w", 1), np.array(best_fisher(w))
     rough = (w > ROUNDING) & (w < NEARLY_ONE)
     k, w = found[rough], w[rough]
-    for _ in range(3):  # the error goes from 1e-2 to 1e-4, 1e-8 and 1e-16
+    for _ in range(2):  # the error goes from 1e-2 to 1e-6 and 1e-18
         a = _A(k)
-        k = k - (a - w) / (1 - a / k - a * a)
+        slope = 1 - a / k - a * a
+        bend = (a / k - slope) / k - 2 * a * slope
+        k = k - (a - w) / (slope - (a - w) * bend / (2 * slope))
     found[rough] = k
     return found[()]
 
