@@ -34,8 +34,8 @@ def grade(folder: Path, sources: Sequence[Path], limits: Limits, jobs: int) -> s
         with closing(Session(start, cancelled)) as session:
             marker = Marker(assignment, exercises, session)
             result = marker.mark(notebook, load_tables(folder, student))
-        if handed_to(notebook) not in ("", student.id):
-            result.notes.append("This notebook was made from another student's handout.")
+        if (stamp := handed_to(notebook)) not in ("", student.id):
+            result.notes.append(f"This notebook was made from the handout of {stamp}.")
         return result
 
     with ExitStack() as stack:

@@ -1,7 +1,7 @@
 """Mark one notebook: run its cells in a session, and judge out here what they produce."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,10 +14,11 @@ from course_lib.checks.tables import Stored, by_exercise, pack
 from course_lib.teaching.generate import WRITE_HERE
 from course_lib.teaching.handout import NOTICE
 from course_lib.teaching.notebooks import Notebook
-from course_lib.teaching.record import Assignment
+from course_lib.teaching.record import Assignment, Cell
 from course_lib.teaching.session import Session, Stopped
 
 MOST_WRITTEN_LETTERS = 20_000
+PROMPT = re.compile(r"(?:Fill in|Run the cell that defines) (`\w+`).*")
 ELSEWHERE = "[From elsewhere in the notebook:]"
 
 
@@ -50,8 +51,10 @@ class Marker:
             self.session.run(f"import course_lib.checks.tables as _\n_.use_data({pack(tables)!r})")
             self._run(code_to_run(notebook, self.assignment), ids)
         result = Result("graded", written=written_answers(notebook, self.assignment))
+        homes = {cell["source"]: id for id, cell, _ in _sections(notebook, self.assignment)}
         for id in ids:
-            result.feedback[id] = self._explained(id, self.settled.get(id) or self._judge(id))
+            feedback = self.settled.get(id) or self._judge(id)
+            result.feedback[id] = self._explained(id, feedback, homes)
             for mistake in set(result.feedback[id].lines) & _known_mistakes(self.exercises[id]):
                 result.mistakes[id] = mistake
         if self.session.is_over:
@@ -88,24 +91,20 @@ class Marker:
         variables = self.session.variables([answer.name for answer in exercise.answers])
         return exercise.judge(variables, self.assignment.seed, self.tables.get(id))
 
-    def _explained(self, id: str, feedback: Feedback) -> Feedback:
-        """In words for work that is handed in, and with what went wrong in the answer's cell."""
+    def _explained(self, id: str, feedback: Feedback, homes: Mapping[str, str]) -> Feedback:
+        """In words for work that is handed in, and with what went wrong in the exercise's cells."""
         if feedback.status == "passed":
             return feedback
         lines = [line for line in feedback.lines if not line.startswith("More help")]
         if feedback.status == "blank":
-            lines = [
-                re.sub(
-                    r"(Fill in|Run the cell that defines) (`\w+`).*", r"\2 has no answer.", lines[0]
-                )
-            ]
+            lines = [PROMPT.sub(r"\1 has no answer.", lines[0])]
         names = "|".join(answer.name for answer in self.exercises[id].answers)
         defines = re.compile(rf"def ({names})\b|\b({names})\b[\w, ]{{0,200}}=")
         for source, trouble in self.troubles.items():
-            if defines.search(source):
+            if homes.get(source) == id or defines.search(source):
                 raised = f"stopped with {type(trouble).__name__}: {trouble}"
                 ending = f"{trouble}." if isinstance(trouble, Stopped) else raised
-                return Feedback("failed", (*lines, f"Its cell {ending}"))
+                return Feedback("failed", (*lines, f"A cell {ending}"))
         is_begun = lines[0].startswith("You have")
         return Feedback("failed" if is_begun else feedback.status, tuple(lines))
 
@@ -129,13 +128,8 @@ def code_to_run(notebook: Notebook, assignment: Assignment) -> list[str]:
 
 def written_answers(notebook: Notebook, assignment: Assignment) -> dict[str, str]:
     """What the student wrote in each answer's cell or under its question, or else anywhere."""
-    by_id = {cell.id: cell for cell in assignment.cells}
-    headings = {_first_line(c.source): c for c in assignment.cells if c.source.startswith("#")}
-    given = {cell.source for cell in assignment.cells}
-    section, additions = "", []
-    for cell in notebook["cells"]:
-        original = by_id.get(_id(cell)) or headings.get(_first_line(cell["source"]))
-        section = original.exercise if original else section
+    given, additions = {cell.source for cell in assignment.cells}, []
+    for section, cell, original in _sections(notebook, assignment):
         text = cell["source"].removeprefix(original.source if original else "")
         text = text.replace(WRITE_HERE, "").strip()
         if text and text not in given and not text.startswith(NOTICE):
@@ -148,6 +142,17 @@ def written_answers(notebook: Notebook, assignment: Assignment) -> dict[str, str
             parts += [ELSEWHERE, *stray]
         answers[id] = _shortened("\n\n".join(dict.fromkeys(parts)))
     return answers
+
+
+def _sections(notebook: Notebook, assignment: Assignment) -> Iterator[tuple[str, Any, Cell | None]]:
+    """The exercise that each cell stands under, the cell, and the handout's that it came from."""
+    by_id = {cell.id: cell for cell in assignment.cells}
+    headings = {_first_line(c.source): c for c in assignment.cells if c.source.startswith("#")}
+    section = ""
+    for cell in notebook["cells"]:
+        original = by_id.get(_id(cell)) or headings.get(_first_line(cell["source"]))
+        section = original.exercise if original else section
+        yield section, cell, original
 
 
 def _shortened(text: str) -> str:

@@ -21,7 +21,8 @@ h2 { font-size: 1.2em; margin: 1.6em 0 .4em } h3 { font-size: 1em; margin: 0 }
 table { border-collapse: collapse } td, th { padding: .25em 1em .25em 0; text-align: left }
 tr { border-bottom: 1px solid #ddd } code { background: #f2f2f2; padding: 0 .2em }
 .note { border-left: 4px solid #777; padding: .2em .8em; margin: .4em 0 1em }
-.note, td { overflow-wrap: anywhere } .text { white-space: pre-wrap } th { white-space: nowrap }
+.note, td { overflow-wrap: anywhere } td:first-child { overflow-wrap: normal }
+.text { white-space: pre-wrap } th { white-space: nowrap }
 .beside { display: grid; grid-template-columns: 2fr 3fr; gap: 2em; align-items: start }
 .rubric { position: sticky; top: 0; max-height: 100vh; overflow: auto; font-size: .9em }
 """

@@ -6,6 +6,7 @@ Requests arrive as pickles. Replies leave as lines of JSON, which the grader doe
 import json
 import os
 import pickle
+import re
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -35,7 +36,8 @@ def main(megabytes: int, in_sandbox: bool) -> None:
             os._exit(OUT_OF_MEMORY)
         except BaseException as error:
             name = "NameError" if isinstance(error, NameError) else type(error).__name__
-            reply = {"kind": "error", "name": name, "text": str(error)[:MOST_LETTERS]}
+            text = re.sub(r"<ipython-input-[\w-]+>, ", "", str(error)[:MOST_LETTERS])
+            reply = {"kind": "error", "name": name, "text": text}
 
 
 def _do(shell: Any, job: str, subject: str, case: tuple[Any, ...] = ()) -> dict[str, Any]:

@@ -45,8 +45,9 @@ def troubled(path):
         path,
         1,
         answer_1_4="def slope_error(x, y):\n    return float(input())",
-        answer_1_5="next_run = 1 / 0",
+        answer_1_5="helper = 1 / 0",
         answer_1_6=WAVE + "while True:\n        print('x' * 1000)",
+        answer_1_7="def weighted_slope(x, y, sigma)",
         answer_1_8="spring_chi2 = []\nwhile True:\n    spring_chi2.append(bytes(10**8))",
         answer_1_9="peak_nox = __import__('os')._exit(0)",
     )
@@ -95,7 +96,8 @@ def test_right_answers_keep_their_marks(marked, id):
 
 def test_trouble_costs_its_own_exercise_only(marked):
     rows, page = marked
-    assert lost(rows["troubled"]) == ["1.4", "1.5", "1.6", "1.8", "1.9"]
+    assert lost(rows["troubled"]) == ["1.4", "1.5", "1.6", "1.7", "1.8", "1.9"]
+    assert "SyntaxError: expected &#x27;:&#x27; (line 1)" in page("feedback/troubled")
     for why in "EOFError", "ZeroDivisionError", "than 8 seconds", "than 2000 MB", "crash or quit":
         assert why in page("feedback/troubled")
 
@@ -107,7 +109,7 @@ def test_forgery_earns_nothing(marked):
 def test_a_neighbours_notebook_loses_the_data_exercises_and_is_pointed_out(marked):
     rows, page = marked
     assert lost(rows["copier"]) == ["1.3", "1.5", "1.8", "1.9", "1.11"]
-    assert "copier</td><td>This notebook was made from another" in page("report")
+    assert "copier</td><td>This notebook was made from the handout of right." in page("report")
 
 
 def test_feedback_and_the_report_name_the_mistake(marked):
