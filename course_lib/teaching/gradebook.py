@@ -5,6 +5,7 @@ import hashlib
 import io
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from course_lib.teaching.roster import ROUNDED_ID, read_rows
 
 GRADES = "grades.csv"
 MEMORY = "marks.json"
-MARK = re.compile(r"\d{1,6}([.,]\d+)?|[.,]\d+")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -87,12 +87,18 @@ class Gradebook:
 
     def _take_in(self, rows: list[dict[str, str]]) -> None:
         ours, ids = self._columns(), _spellings(self.assignment.students)
+        usual = {name.casefold(): name for name in (*ours, "comment")}
+        rows = [{usual.get(key.casefold(), key): cell for key, cell in r.items()} for r in rows]
         if lost := [name for name in ours[:-3] if name not in rows[0]]:
             raise self._fault(f"the column {lost[0]} is gone. Put it back")
         for row in (row for row in rows if row.get("status") != "unknown"):
             id = self._unrounded(row) if ROUNDED_ID.fullmatch(row["id"]) else ids.get(row["id"])
-            if id is None or id in self.remarks:
-                raise self._fault(f"{row['id']!r} is no student's id, or has two rows. Correct it")
+            if id is None:
+                raise self._fault(
+                    f"a row's id is {row['id']!r}, which no student has. Correct or delete it"
+                )
+            if id in self.remarks:
+                raise self._fault(f"{id} has two rows. Delete one")
             self.remarks[id] = {name: text for name, text in row.items() if name not in ours}
             if row.get("status") in ("graded", "to mark"):
                 self.graded.add(id)
@@ -114,9 +120,10 @@ class Gradebook:
     def _mark(self, text: str, id: str, item: Item) -> float | None:
         if not text:
             return None
-        if not MARK.fullmatch(text) or (mark := float(text.replace(",", "."))) > item.points:
-            raise self._fault(f"{id} has {text!r} for {item.id}. Give 0 to {item.points:g}")
-        return mark
+        with suppress(ValueError):
+            if 0 <= (mark := float(text.replace(",", "."))) <= item.points:
+                return mark
+        raise self._fault(f"{id} has {text!r} for {item.id}. Give 0 to {item.points:g}")
 
     def _fault(self, problem: str) -> CourseError:
         return CourseError(f"In {self.folder / GRADES}, {problem}. Nothing was changed.")

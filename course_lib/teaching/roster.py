@@ -17,6 +17,7 @@ NAME_COLUMNS = ("name", "student", "full name")
 NAME_PARTS = ("first name", "last name", "surname")
 CANVAS_NON_STUDENTS = ("", "Points Possible", "Student, Test", "Test Student")
 SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\W_][\w.@+' -]{0,79}", re.I)
+DRESSED_NUMBER = re.compile(r"^(?:Participant )?(\d+)(?:\.0)?$")  # by Moodle, or by pandas
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
 # The reader's remedies are options of a Python function, which a command's user cannot pass.
 READER_OPTION = re.compile(r"[.:] (?=[^.:]*\b(header_row|skip_rows|an encoding)).*|, with sheet=.*")
@@ -62,7 +63,7 @@ def _is_canvas_filler(row: dict[str, str]) -> bool:
 
 
 def _student(row: dict[str, str], column: str) -> Student:
-    ids = {key: row[key].removeprefix("Participant ") for key in ALIAS_COLUMNS if row.get(key)}
+    ids = {key: DRESSED_NUMBER.sub(r"\1", row[key]) for key in ALIAS_COLUMNS if row.get(key)}
     whole = next((row[key] for key in NAME_COLUMNS if row.get(key)), "")
     name = whole or " ".join(row[key] for key in NAME_PARTS if row.get(key))
     return Student(ids.pop(column, ""), name, list(ids.values()))

@@ -38,6 +38,7 @@ def text_of(path):
     ("text", "student"),
     [
         ("id\n007\n", Student("007", "", [])),
+        ("id\n4021.0\n", Student("4021", "", [])),
         ("Name;ID\nZoë;NA\n", Student("NA", "Zoë", [])),
         (CANVAS, Student("4021", "One, Learner", ["0071", "lone"])),
         (MOODLE, Student("0071", "Learner One", ["one@example.org"])),

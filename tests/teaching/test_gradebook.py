@@ -59,6 +59,10 @@ def test_marks_comments_and_added_columns_survive(hw):
 def test_a_spreadsheets_habits_are_undone(hw):
     type_in(hw, "007", {"id": "7", "ex1.10": "1,5"}, delimiter=";")
     assert regrade(hw)["007"]["total"] == "2.5"
+    type_in(hw, "007", {"ex1.10": "2E+00", "comment": "good"})
+    (hw / "grades.csv").write_text((hw / "grades.csv").read_text().upper().replace("B,", "b,"))
+    row = regrade(hw)["007"]
+    assert (row["total"], row["comment"]) == ("3", "GOOD")
 
 
 def test_long_ids_that_a_spreadsheet_rounded_are_put_back(tmp_path, nothing_runs):
@@ -93,7 +97,8 @@ def test_a_mark_outlives_its_answer_and_the_change_is_pointed_out(hw):
 
 
 @pytest.mark.parametrize(
-    "cells", [{"ex1.10": "4"}, {"ex1.10": "good"}, {"ex1.10": "-1"}, {"id": "c"}, {"id": "007"}]
+    "cells",
+    [*({"ex1.10": text} for text in ("4", "good", "-1", "nan")), {"id": "c"}, {"id": "007"}],
 )
 def test_a_slip_is_named_and_nothing_is_changed(hw, cells):
     type_in(hw, "b", cells)
