@@ -38,7 +38,7 @@ class ModelTournament(Activity[Standings]):
     """Let seven retention models compete on many simulated sets from one soil."""
 
     controls = {
-        "noise": Slider("Noise σ (cm³/cm³)", 0.001, 0.03, 0.001, 0.01),
+        "noise": Slider("Noise σ (0.001 cm³/cm³)", 1, 30, 1, 10),
         "sets": Slider("Simulated sets", SETS_A_ROUND, 200, SETS_A_ROUND, SETS_A_ROUND),
         "texture": Menu("Soil", ("sand", "sandy loam", "loam", "silt loam", "clay")),
         "truth": Menu("True curve", tuple(TRUTHS)),
@@ -58,7 +58,7 @@ class ModelTournament(Activity[Standings]):
         for done in self.rounds(settings.sets // SETS_A_ROUND):
             label, h, theta = (
                 datasets.simulate_soil(
-                    settings.texture, sets=SETS_A_ROUND, m=m, noise=settings.noise, rng=rng
+                    settings.texture, sets=SETS_A_ROUND, m=m, noise=settings.noise / 1000, rng=rng
                 )
                 .to_numpy()
                 .T
