@@ -1,6 +1,6 @@
 """The course's data, with units and credit, and a reader for your own files."""
 
-from course_lib.datasets.packaged import describe, load, names, path
+from course_lib.datasets.packaged import LAB_EXPORT, describe, load, names, path
 from course_lib.datasets.reader import read_table
 
-__all__ = ["describe", "load", "names", "path", "read_table"]
+__all__ = ["LAB_EXPORT", "describe", "load", "names", "path", "read_table"]

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 FOLDER = Path(__file__).parent
+LAB_EXPORT = FOLDER / "lab_export.csv"  # the puromycin data, laid out awkwardly for lesson 7
 
 
 @dataclass(frozen=True, repr=False)

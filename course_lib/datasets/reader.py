@@ -93,9 +93,13 @@ def read_table(
     return table.reset_index(drop=True)
 
 
-def _content(stream: BinaryIO, name: str) -> bytes:
-    if stream.seek(0, os.SEEK_END) > MAX_MEGABYTES * 10**6:
+def require_size(size: int, name: str) -> None:
+    if size > MAX_MEGABYTES * 10**6:
         raise ValueError(f"{name} is over the limit of {MAX_MEGABYTES} MB: use part of it.")
+
+
+def _content(stream: BinaryIO, name: str) -> bytes:
+    require_size(stream.seek(0, os.SEEK_END), name)
     stream.seek(0)
     content = stream.read()
     if isinstance(content, str):

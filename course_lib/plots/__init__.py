@@ -2,16 +2,19 @@
 
 from course_lib.plots.circular import circular_fit, circular_residuals, replicates, rose, wrapped
 from course_lib.plots.fits import fit, fits, residuals, subsets
+from course_lib.plots.own_data import against, diagnostics
 from course_lib.plots.picture import Picture
 from course_lib.plots.series import curves, histogram, scatter
 from course_lib.plots.splines import basis, influence, spline
 
 __all__ = [
     "Picture",
+    "against",
     "basis",
     "circular_fit",
     "circular_residuals",
     "curves",
+    "diagnostics",
     "fit",
     "fits",
     "histogram",

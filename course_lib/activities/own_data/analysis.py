@@ -1,0 +1,132 @@
+"""Take a set of choices through its steps, and lay out the page that one view shows."""
+
+import keyword
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from course_lib.activities.own_data import script
+from course_lib.activities.own_data.families import FAMILIES
+from course_lib.activities.own_data.running import Step, listing, paragraph, run
+from course_lib.activities.own_data.script import Choices
+from course_lib.datasets.reader import WORKBOOKS
+from course_lib.plots.style import ORANGE, RED
+
+VIEWS = ["Table", "Plot", "Fit", "Compare", "Diagnose", "Intervals", "Code"]
+# The code's own variables. A function with one of these names goes by another.
+TAKEN = {"np", "pd", "datasets", "plots", "stats", "display", "print", "len", "table", "chosen"}
+TAKEN |= {"cases", "x", "y", "xlabel", "ylabel", "counts", "numbers", "fit"}
+SHARED = ("file", "options", "rows", "family", "y", "view")
+
+
+class Analysis:
+    """Remembers recent steps, so a change runs only the code that follows from it."""
+
+    def __init__(self, function: Callable[..., Any] | None = None) -> None:
+        self.name, imports = getattr(function, "__name__", ""), script.IMPORTS
+        is_usable = self.name.isidentifier() and not keyword.iskeyword(self.name)
+        if function is not None and (self.name in TAKEN or not is_usable):
+            self.name = "my_function"
+            imports += "\n\n# First give your function the name my_function."
+        self.imports = run(imports, Step(variables={self.name: function}))
+        self.run = lru_cache(maxsize=12)(run)
+        self.version: object = None
+
+    def read(self, choices: Choices) -> Step:
+        """The table as the file now stands, even if it has been saved again."""
+
+        def code() -> str:
+            file = script.location(choices.file)
+            version = file.is_file() and (file, file.stat().st_mtime_ns, file.stat().st_size)
+            if version != self.version:
+                self.version = version
+                self.run.cache_clear()
+            return script.reading(choices)
+
+        return self._then(self.imports, code)
+
+    def steps(self, choices: Choices) -> tuple[list[Step], list[Step]]:
+        """The groundwork, as far as its first error, and then the steps that the view shows."""
+        choices, view, read = in_use(choices), choices.view, self.read(choices)
+        if read.error:
+            return [read], []
+        if view == "Table":
+            return [read], [self.run(script.SEE_THE_TABLE, read)]
+        table, predictors = (
+            read.variables["table"],
+            list(choices.terms or filter(None, [choices.x])),
+        )
+        picked = self._then(read, lambda: script.picking(choices, table, predictors))
+        if picked.error:
+            return [read, picked], []
+        days = frozenset(table.select_dtypes(["datetime", "datetimetz"]))
+        family = FAMILIES[choices.family](choices, picked.variables["cases"], days, self.name)
+        done = [read, picked]
+        for code in [family.variables] if view == "Plot" else [family.variables, family.fit]:
+            done.append(self._then(done[-1], code))
+            if done[-1].error:
+                return done, []
+        codes = [family.plot, family.show, family.compare, family.diagnose, family.intervals]
+        wanted = codes[1:] if view == "Code" else [codes[VIEWS.index(view) - 1]]
+        return done, [self._then(done[-1], code) for code in wanted]
+
+    def code(self, choices: Choices) -> str:
+        """Every step of the view that ran to its end, to paste into one cell."""
+        groundwork, shown = self.steps(choices)
+        first = "\n".join(step.code for step in groundwork if not step.error)
+        return "\n\n".join([self.imports.code, first, *(s.code for s in shown if not s.error)])
+
+    def page(self, choices: Choices) -> str:
+        """Whatever was assumed or refused comes first, in every view."""
+        groundwork, shown = self.steps(choices)
+        steps = groundwork + shown
+        notes = [note for step in steps for note in step.warnings]
+        if choices.view not in ("Fit", "Code"):  # the fit's own display has these
+            notes += fit.summary().notes if (fit := groundwork[-1].variables.get("fit")) else []
+        parts = [paragraph(f"Stopped. {step.error}", RED) for step in steps if step.error]
+        parts += [paragraph(f"Note. {note}", ORANGE) for note in notes]
+        if groundwork[0].error:
+            return "".join([*parts, _ends_of_file(choices.file)])
+        if choices.view == "Code":
+            advice = "Click the code to select it, and paste it into a cell of this notebook."
+            return "".join([*parts, paragraph(advice), listing(self.code(choices))])
+        parts += [html for step in steps for html in step.shown]
+        fold = "<details><summary>The code that made this</summary>{}</details>"
+        return "".join([*parts, fold.format(listing(self.code(choices))) * bool(shown)])
+
+    def _then(self, before: Step, write: Callable[[], str]) -> Step:
+        try:
+            return self.run(write(), before)
+        except (ValueError, OSError) as refusal:
+            return Step(error=str(refusal))
+
+
+def controls_of(family: str) -> tuple[str, ...]:
+    return *SHARED, *FAMILIES[family].controls
+
+
+def in_use(choices: Choices) -> Choices:
+    """Without the settings of controls that this family hides."""
+    kept = {name: getattr(choices, name) for name in controls_of(choices.family)}
+    return replace(Choices(), **kept)
+
+
+def _ends_of_file(file: str, first: int = 6, last: int = 3) -> str:
+    """The top and bottom of a small text file, numbered as the reader's messages number them."""
+    try:
+        path = script.location(file)
+        if path.suffix.lower() in WORKBOOKS or not path.is_file() or path.stat().st_size > 10**7:
+            return ""
+        content = path.read_bytes()
+    except (ValueError, OSError):
+        return ""
+    if not content or b"\0" in content:
+        return ""
+    rows = list(enumerate(content.splitlines(), 1))
+    lines = [
+        f"{n:>6}  {row[:100].decode('utf-8-sig', 'replace')}"
+        for n, row in rows[:first] + rows[first:][-last:]
+    ]
+    lines[first:first] = ["     ⋮"] * (len(rows) > first + last)
+    return paragraph("The file, with its rows numbered:") + listing("\n".join(lines))
