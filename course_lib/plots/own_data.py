@@ -50,7 +50,7 @@ def diagnostics(
     ylabel: str = "residual",
     alt: str = "",
 ) -> Picture:
-    """The residuals against x or the fitted values, in their order, and against normal quantiles."""
+    """The residuals against x or the fitted values, their order, and normal quantiles."""
     figure, e = new_figure((WIDE[0], 2.75)), fit.residuals
     shape, order, tails = figure.subplots(1, 3, sharey=True)
     x, z = as_vector(fit.fitted if x is None else x, "x"), normal_quantiles(len(e))

@@ -13,22 +13,27 @@ PROFILE_ROWS = 5000
 SUBSETS_TIMES_ROWS = 2**25
 RETENTION_MODELS = ["VG1", "VG2", "VG3", "VG4", "VG5", "K1", "K2"]
 
-SCORE_BY_LEAVING_OUT = """errors = {name: stats.cross_validate(one).mean_square ** 0.5 for name, one in fits.items()}
+SCORE_BY_LEAVING_OUT = """\
+errors = {name: stats.cross_validate(one).mean_square ** 0.5 for name, one in fits.items()}
 scores = {"s": {name: one.sigma for name, one in fits.items()}, "left-out error": errors}
 display(pd.DataFrame(scores).sort_values("left-out error"))"""
-SCORE_BY_S = """print("With so many cases, s is close to the left-out error, and much quicker to find.")
+SCORE_BY_S = """\
+print("With so many cases, s is close to the left-out error, and much quicker to find.")
 display(pd.DataFrame({"s": {name: one.sigma for name, one in fits.items()}}).sort_values("s"))"""
-WORST_CASES = """misses = pd.DataFrame({"observed": y, "fitted": fit.fitted, "residual": fit.residuals})
+WORST_CASES = """\
+misses = pd.DataFrame({"y": y, "fitted": fit.fitted, "residual": fit.residuals})
 print("The largest residuals, by row of the table:")
 display(misses.loc[misses["residual"].abs().nlargest(3).index])"""
-MOST_INFLUENTIAL = """pull = {"residual": fit.residuals, "leverage": fit.leverage, "Cook's distance": fit.cooks_distance}
+MOST_INFLUENTIAL = """\
+pull = {"leverage": fit.leverage, "Cook's distance": fit.cooks_distance}
 print("The cases that move the fit most, by row of the table:")
-display(pd.DataFrame({"observed": y, **pull}).nlargest(3, "Cook's distance"))"""
-PARAMETERS = """print("95% confidence intervals, from the standard errors:")
+display(pd.DataFrame({"y": y, "residual": fit.residuals, **pull}).nlargest(3, "Cook's distance"))"""
+PARAMETERS = """\
+print("95% confidence intervals, from the standard errors:")
 display(fit.params.to_frame("estimate").join(fit.interval()))"""
-PROFILES = """profile = stats.profile(fit)
-display(profile)"""
-NEW_CASES = """at = np.unique(np.quantile(x, [0, 0.25, 0.5, 0.75, 1]))
+PROFILES = "display(stats.profile(fit))"
+NEW_CASES = """\
+at = np.unique(np.quantile(x, [0, 0.25, 0.5, 0.75, 1]))
 print("95% prediction intervals for one new case:")
 display(fit.band(at, kind="prediction").set_index(pd.Index(at, name=xlabel)))"""
 
@@ -204,10 +209,11 @@ class Retention(Nonlinear):
                 "some = x.sample(100, random_state=0).index",
                 "scores = stats.compare_retention_models(x[some], y[some])",
             ]
-        lines.append('scores["left-out error"] = scores["cv"] ** 0.5')
-        lines.append(
-            'display(scores.set_index("model").sort_values("cv")[["rss", "left-out error", "note"]])'
-        )
+        lines += [
+            'scores["left-out error"] = scores["cv"] ** 0.5',
+            'scores = scores.set_index("model").sort_values("cv")',
+            'display(scores[["rss", "left-out error", "note"]])',
+        ]
         return "\n".join(lines)
 
 

@@ -104,12 +104,11 @@ class Workbench:
             widget = self.widgets[name]
             if name in FROM_THE_TABLE:
                 widget.options = ()
-            elif isinstance(widget, ipywidgets.Text | ipywidgets.Checkbox):
-                widget.value = value
-            elif value in (offered := [option[1] for option in widget.options]):
-                widget.value = value
-            else:
+                continue
+            offered = [option for _, option in getattr(widget, "options", ())]
+            if offered and value not in offered:
                 raise ValueError(f"{name} is {value!r}: choose from {offered}.")
+            widget.value = value
         self._setting = False
         self.refresh()
 
