@@ -67,8 +67,10 @@ def with_oxygen(d: pd.DataFrame) -> pd.DataFrame:
 
 def cooling() -> pd.DataFrame:
     minutes = np.array([0, 2, 4, 6, 9, 12, 15, 20, 25, 30])
-    noise = np.random.default_rng(3).normal(0, 0.6, len(minutes))
-    return pd.DataFrame({"minutes": minutes, "celsius": (newton(minutes, 21, 64, 0.05) + noise).round(1)})
+    noise = np.random.default_rng(8).normal(0, 0.6, len(minutes))
+    return pd.DataFrame(
+        {"minutes": minutes, "celsius": (newton(minutes, 21, 64, 0.05) + noise).round(1)}
+    )
 
 
 def newton(t: Any, room: float, excess: float, rate: float) -> Any:
@@ -99,7 +101,7 @@ def leaves() -> pd.DataFrame:
     rng = np.random.default_rng(12)
     plant = np.repeat(np.arange(1, 7), 10)
     dose = 2.0 * (plant - 1)
-    length = 50 + 0.5 * dose + rng.normal(0, 4, 6)[plant - 1] + rng.normal(0, 1.5, 60)
+    length = 50 + 0.9 * dose + rng.normal(0, 4, 6)[plant - 1] + rng.normal(0, 1.5, 60)
     return pd.DataFrame({"plant": plant, "dose": dose, "length": length.round(1)})
 
 

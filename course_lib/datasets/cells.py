@@ -80,7 +80,7 @@ def to_dates(
     readings = []
     for form in forms:
         with suppress(ValueError):
-            readings.append(pd.to_datetime(cells, format=form, utc=zoned))
+            readings.append(_parse_dates(cells, form, zoned))
     if not readings:
         tries = [pd.to_datetime(cells, format=form, utc=True, errors="coerce") for form in forms]
         raise _misfit(cells, max((dates.notna().tolist() for dates in tries), key=sum), "dates")
@@ -91,6 +91,19 @@ def to_dates(
             f"{cells.iloc[0]!r} in column {cells.name!r} is read as {readings[0].iloc[0]:%d %B %Y}."
         )
     return readings[0]
+
+
+def _parse_dates(cells: pd.Series, form: str, zoned: bool) -> pd.Series:
+    """pandas reads 2026/01/31 several times faster than 31/01/2026, so try it turned round."""
+    if len(cells) > 1000 and (order := re.match(r"%([dm])(.)%[dm].%Y", form)):
+        day, month = (slice(0, 2), slice(3, 5))[:: 1 if order[1] == "d" else -1]
+        turned = [f"{c[6:10]}{c[5:6]}{c[month]}{c[2:3]}{c[day]}{c[10:]}" for c in cells.tolist()]
+        with suppress(ValueError):  # such as 1/3/2026, with no zeros
+            form_turned = order[2].join(["%Y", "%m", "%d"]) + form[8:]
+            return pd.to_datetime(
+                pd.Series(turned, cells.index, object), format=form_turned, utc=zoned
+            )
+    return pd.to_datetime(cells, format=form, utc=zoned)
 
 
 def _date_formats(example: re.Match[str], day_first: bool | None) -> list[str]:
@@ -119,12 +132,12 @@ def _date_formats(example: re.Match[str], day_first: bool | None) -> list[str]:
 
 def _misfit(cells: pd.Series, fits: list[bool], kind: str) -> ValueError:
     row, cell = cells.index[fits.index(False)], cells.iloc[fits.index(False)]
-    heading = f"skip_rows=[{row}] if the row is not data, "
+    heading = f"skip_rows=[{row}] if the row is not data"
     if not fits[0]:
-        heading = f"skip_rows=[{row}] if the row holds units, header_row={row} if it holds names, "
+        heading = f"skip_rows=[{row}] if the row holds units, header_row={row} if it holds names"
     return ValueError(
         f"row {row} has {cell!r} among the {kind} of column {cells.name!r}: correct it, or pass "
-        f"missing={[cell]} if it means no value, {heading}or as_text={[cells.name]}."
+        f"{heading}, missing={[cell]} if it means no value, or as_text={[cells.name]}."
     )
 
 

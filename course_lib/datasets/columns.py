@@ -25,7 +25,6 @@ from course_lib.datasets.cells import (
 from course_lib.datasets.layout import Layout, blocks
 
 TRUTH = {"TRUE": True, "True": True, "FALSE": False, "False": False}
-SUMMARY = re.compile(r"((grand |sub)?totals?|sum(me)?|mean|average|median|st\.?dev):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def read_columns(layout: Layout, given: Conventions, notes: list[str]) -> pd.Dat
 
 def _usual_mark(layout: Layout) -> str | None:
     """The decimal mark of the first rows. Without evidence it is a point, except by semicolons."""
-    cells = {cell for row in layout.sample for cell in row}
+    cells = {cell for row in layout.sample for cell in row if "." in cell or "," in cell}
     shown = {m[0] for cell in cells if len(m := decimal_marks([cell])) == 1}
     if not shown and layout.separator != ";":
         return "."
@@ -108,17 +107,20 @@ def _read(layout: Layout, numeric: list[int], **options: Any) -> pd.DataFrame:
 
 def _misread(table: pd.DataFrame, numeric: list[int], layout: Layout) -> list[int]:
     """Columns that began as plain numbers but go on otherwise, or that may have lost a 0 of 007."""
-    failed = [j for j in numeric if table[j].dtype.kind not in "if"]
-    whole = [j for j in numeric if j not in failed and not (table[j] > np.floor(table[j])).any()]
+    arrays = {j: table[j].to_numpy() for j in numeric}
+    failed = [j for j, x in arrays.items() if x.dtype.kind not in "if"]
+    whole = [j for j, x in arrays.items() if j not in failed and not (x > np.floor(x)).any()]
     padded = (_has_leading_zero(codes, layout.separator) for codes in blocks(layout.content))
-    return failed + whole if whole and len(table) > len(layout.sample) and any(padded) else failed
+    return failed + whole if whole and any(padded) else failed
 
 
 def _has_leading_zero(codes: NDArray[np.uint8], separator: str) -> bool:
     """Whether any cell is like 007. A regular expression would take longer than the reading."""
     digit = codes - np.uint8(ord("0")) < 10
-    edge = (codes == ord(separator)) | (codes == ord('"')) | (codes <= ord(" "))
-    ends = np.flatnonzero(np.roll(edge, 1) & (codes == ord("0")) & np.roll(digit, -1))
+    edge = (codes == ord(separator)) | (codes <= ord('"'))
+    starts = (codes[:-1] == ord("0")) & digit[1:]
+    starts[1:] &= edge[:-2]
+    ends = np.flatnonzero(starts)
     while (more := digit[ends]).any():
         ends += more
     return bool(edge[ends].any())
@@ -165,29 +167,3 @@ def _convert(
             f"To keep it, pass as_text={[cells.name]}."
         )
     return cells.astype(str).mask(absent)
-
-
-def check_cases(table: pd.DataFrame, notes: list[str]) -> None:
-    """Look for what a fit would take for a case: a total, a footnote or a code such as -999."""
-    last = {row: cells[cells.notna() & cells.ne("")] for row, cells in table.tail(5).iterrows()}
-    labels = {row: cells.iloc[0] for row, cells in last.items() if len(cells)}
-    summaries = {row: label for row, label in labels.items() if SUMMARY.fullmatch(str(label))}
-    if once := [row for row, label in summaries.items() if table.isin([label]).sum().sum() == 1]:
-        raise ValueError(
-            f"row {once[0]}, {labels[once[0]]!r}, looks like a summary: leave it out with "
-            f"skip_rows={once}, or give it another label if it is a case."
-        )
-    numbers = {name: x.to_numpy() for name, x in table.items() if x.dtype.kind in "if"}
-    with np.errstate(invalid="ignore"):
-        sums = [abs(2 * x[-1] - np.nansum(x)) < 1e-4 * abs(x[-1]) for x in numbers.values()]
-    row, first = table.index[-1], table.iloc[:, 0]
-    lone_text = isinstance(labels.get(row), str) and len(last[row]) == 1 < table.shape[1]
-    if lone_text or row in summaries or (len(table) > 3 and 2 * sum(sums) > len(sums)):
-        notes.append(f"row {row} is kept. If it is a total or a note, pass skip_rows=[{row}].")
-    if first.dtype.kind == "O" and (
-        rows := table.index[first.isin(["Total", "Subtotal"])].tolist()
-    ):
-        notes.append(f"totals are kept as cases. To leave them out, pass skip_rows={rows}.")
-    for name, x in numbers.items():
-        if (least := np.fmin.reduce(x)) in (-999, -9999):
-            notes.append(f"column {name!r} has {least:g}. For no value, pass missing={least:g}.")

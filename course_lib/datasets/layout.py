@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from statistics import median_high
 from typing import Any
 
@@ -88,9 +89,10 @@ def _usual_width(rows: list[list[str]]) -> int:
 def _separator(text: str, skip: set[int], marks: str) -> str:
     """The mark that cuts most rows into equally many cells. A single column gets a tab."""
 
+    @cache
     def score(mark: str) -> int:
         try:
-            rows = list(_rows(text, mark, skip).values())
+            rows = list(_rows(text, mark, skip).values()) if mark in text else []
         except csv.Error:
             return 0
         cut = [row for row in rows if len(row) > 1 and not _is_comment(row, mark)]
@@ -212,13 +214,11 @@ def _count_cells(codes: NDArray[np.uint8], separator: str) -> tuple[NDArray[Any]
     cuts = solid & ~np.roll(solid, -1) if separator == " " else cuts
     cuts[ends] = separator != " "
     widths = np.add.reduceat(cuts, starts, dtype=np.int32)
-    filled = np.logical_or.reduceat(solid & (codes != ord('"')), starts)
-    return (
-        widths,
-        filled,
-        codes[starts] == ord("#"),
-        codes[np.minimum(starts + 1, ends)] == ord(" "),
-    )
+    solid &= codes != ord('"')
+    if not (filled := solid[starts]).all():
+        filled = np.logical_or.reduceat(solid, starts)
+    second = codes[np.minimum(starts + 1, ends)]
+    return widths, filled, codes[starts] == ord("#"), second == ord(" ")
 
 
 def _without_quoted(content: bytes, separator: str, notes: list[str]) -> bytes:

@@ -13,7 +13,8 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
-from course_lib.datasets.columns import Conventions, check_cases, read_columns
+from course_lib.datasets.cases import check_cases
+from course_lib.datasets.columns import Conventions, read_columns
 from course_lib.datasets.layout import find_layout
 
 MAX_MEGABYTES = 100
@@ -127,7 +128,11 @@ def _decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
 def _sheet_as_text(content: bytes, sheet: str | None, decimal: str) -> str:
     """A sheet's cells with tabs between them, so that one set of rules reads every file."""
     try:
-        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+        with (
+            # calamine objects to the way in which pandas calls it, which no user can change.
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+            pd.ExcelFile(io.BytesIO(content), engine="calamine") as book,
+        ):
             names = [sheet] if sheet in book.sheet_names else book.sheet_names
             sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     except CalamineError:

@@ -74,7 +74,7 @@ def as_observations(
     if not terms.names:
         terms = Terms((), np.empty((len(response), 0)), terms.precision)
     require_same_length({y_name: response, "weights": w, ", ".join(terms.names): terms.values})
-    _require_same_order([X, *(X.values() if isinstance(X, Mapping) else ()), y, weights])
+    require_same_order([X, *(X.values() if isinstance(X, Mapping) else ()), y, weights])
     if w.min() < 0:
         raise ValueError(f"weights[{w.argmin()}] is negative: a weight is 1 / variance.")
     if w.max() == 0:
@@ -102,6 +102,11 @@ def require_same_length(arrays: Mapping[str, Vector]) -> None:
                 f"{first} has {len(arrays[first])} rows but {name} has {len(array)}: "
                 "give each one row for every case."
             )
+
+
+def require_variation(values: Vector, name: str) -> None:
+    if np.ptp(values) <= 2 * EPSILON * np.abs(values).max():
+        raise ValueError(f"{name} is constant: give cases in which it takes different values.")
 
 
 def require_level(level: float) -> None:
@@ -141,7 +146,7 @@ def _precision(column: Any, vector: Vector) -> float:
     return float(np.finfo(dtype).eps) if is_short_float and (vector % 1).any() else EPSILON
 
 
-def _require_same_order(arguments: list[Any]) -> None:
+def require_same_order(arguments: list[Any]) -> None:
     """Rows are paired by position, which is a mistake if pandas labels show one was re-sorted."""
     indexes = [a.index for a in arguments if isinstance(a, pd.Series | pd.DataFrame)]
     for index in indexes[1:]:

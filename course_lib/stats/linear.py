@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from course_lib.stats.basis import Basis, CentredTerms, ChebyshevTerms, central_values
-from course_lib.stats.inputs import Columns, Matrix, Vector, as_observations
+from course_lib.stats.inputs import Columns, Matrix, Vector, as_observations, require_variation
 from course_lib.stats.linear_fit import LinearFit
 from course_lib.stats.solve import DependentColumn, rounding_blur, solve
 
@@ -71,6 +71,8 @@ def fit_polynomial(
     if len(terms.names) != 1:
         raise ValueError(f"x has {len(terms.names)} columns: give one, or use fit_linear.")
     used = terms.values[w > 0]
+    if degree:
+        require_variation(used, terms.names[0])
     low, high = used.min(), used.max()
     basis = ChebyshevTerms(terms.names, (low + high) / 2, (high - low) / 2 or 1.0, degree)
     Z = basis.columns(terms.values)

@@ -29,7 +29,9 @@ def workbook(**sheets):
     stream = io.BytesIO()
     with pd.ExcelWriter(stream, engine="openpyxl") as writer:
         for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(writer, sheet_name=name, header=False, index=False)
+            pd.DataFrame(map(pd.Series, rows), dtype=object).to_excel(
+                writer, sheet_name=name, header=False, index=False
+            )
     return stream.getvalue()
 
 
@@ -93,6 +95,8 @@ def test_what_is_left_out_is_told(text, note):
             r"rows=\[2",
             {"s": ["Total", *"AAAAA"], "y": [1] + [2] * 5},
         ),
+        ("x,y\n-,-\n1,2\n", r"holds units, pass skip_rows=\[2", {"x": [NAN, 1], "y": [NAN, 2]}),
+        ("s,y\nname,-\nA,2\n", "row 2 has no numbers", {"s": ["name", "A"], "y": [NAN, 2]}),
         ("y\n5\n-999\n", "missing=-999", {"y": [5, -999]}),
         ("y\n1\n2\n4\n7\n", "row 5 is kept", {"y": [1, 2, 4, 7]}),
         ('s,y\n"a,1\n",2\n', "quotation marks join 1 line", {"s": ["a,1"], "y": [2]}),
@@ -101,7 +105,7 @@ def test_what_is_left_out_is_told(text, note):
 )
 def test_what_is_assumed_is_told(text, note, expected):
     with pytest.warns(UserWarning, match=note):
-        assert read(text).to_dict("list") == expected
+        np.testing.assert_equal(read(text).to_dict("list"), expected)
 
 
 @pytest.mark.parametrize(
@@ -183,8 +187,24 @@ def test_dates(form, clock):
     assert read_back.tolist() == [*dates, pd.NaT]
 
 
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y %H:%M", "%m-%d-%Y %I:%M %p", "{0.day}.{0.month}.%Y %H:%M"]
+)
+def test_a_long_column_of_times(form):
+    times = pd.date_range("2026-01-01", periods=1500, freq="301min")
+    cells = [time.strftime(form).format(time) for time in times]
+    assert column(cells).tolist() == list(times)
+    with pytest.raises(ValueError, match="row 1502 has '31/02/2026 10:00'"):
+        column([*cells, "31/02/2026 10:00"])
+
+
 def test_a_code_for_no_value():
     np.testing.assert_array_equal(column(["-999.0", "1"], missing=-999), [NAN, 1])
+
+
+def test_units_called_missing_are_still_pointed_out():
+    with pytest.warns(UserWarning, match=r"row 2 has no numbers.*skip_rows=\[2\]"):
+        read("x,y\ns,m\n1,2\n3,4\n", missing=["s", "m"])
 
 
 def test_ambiguous_dates():
@@ -264,6 +284,7 @@ def test_a_workbook():
         read(CLEAN, "book.xlsx")
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
 def test_several_sheets():
     book = workbook(May=[["y"], [1]], June=[["y"], [2]])
     for sheet in None, "July":

@@ -214,7 +214,7 @@ def test_every_kind_of_collinearity(seed, n):
 def test_constant_x(x):
     with pytest.raises(ValueError, match="x is constant"):
         stats.fit_linear(x, [1, 2, 3, 5])
-    with pytest.raises(ValueError, match="too few distinct values for degree 1: use degree 0"):
+    with pytest.raises(ValueError, match="x is constant"):
         stats.fit_polynomial(x, [1, 2, 3, 5], 1)
 
 

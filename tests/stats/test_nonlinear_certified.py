@@ -7,7 +7,35 @@ import pytest
 
 from course_lib import stats
 
-NAMES = ["Bennett5", "BoxBOD", "Chwirut1", "Chwirut2", "DanWood", "ENSO", "Eckerle4", "Gauss1", "Gauss2", "Gauss3", "Hahn1", "Kirby2", "Lanczos1", "Lanczos2", "Lanczos3", "MGH09", "MGH10", "MGH17", "Misra1a", "Misra1b", "Misra1c", "Misra1d", "Nelson", "Rat42", "Rat43", "Roszman1", "Thurber"]
+NAMES = [
+    "Bennett5",
+    "BoxBOD",
+    "Chwirut1",
+    "Chwirut2",
+    "DanWood",
+    "ENSO",
+    "Eckerle4",
+    "Gauss1",
+    "Gauss2",
+    "Gauss3",
+    "Hahn1",
+    "Kirby2",
+    "Lanczos1",
+    "Lanczos2",
+    "Lanczos3",
+    "MGH09",
+    "MGH10",
+    "MGH17",
+    "Misra1a",
+    "Misra1b",
+    "Misra1c",
+    "Misra1d",
+    "Nelson",
+    "Rat42",
+    "Rat43",
+    "Roszman1",
+    "Thurber",
+]
 
 
 def read_problem(folder, name):

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.stats.inputs import Vector, as_observations, as_vector
+from course_lib.stats.inputs import Vector, as_observations, as_vector, require_variation
 
 Unit: TypeAlias = Literal["degrees", "radians"]
 
@@ -109,8 +109,10 @@ def correlation(x: ArrayLike, y: ArrayLike, *, unit: Unit) -> float:
     >>> round(correlation([0, 90, 180, 270], [50, 320, 230, 140], unit="degrees"), 6)
     -1.0
     """
-    X, Y = (np.array([np.cos(a - a[0]), np.sin(a - a[0])]) for a in as_pairs(x, y, unit))
-    for name, (_, sines) in ("x", X), ("y", Y):
+    x, y = as_pairs(x, y, unit)
+    X, Y = (np.array([np.cos(a - a[0]), np.sin(a - a[0])]) for a in (x, y))
+    for name, angles, (_, sines) in ("x", x, X), ("y", y, Y):
+        require_variation(angles, name)
         if np.abs(sines).max() < ROUNDING:
             raise ValueError(f"{name} lies along one axis, so it has no correlation: add angles.")
     xy, xx, yy = np.linalg.det([X @ Y.T, X @ X.T, Y @ Y.T])

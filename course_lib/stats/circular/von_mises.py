@@ -17,7 +17,7 @@ from course_lib.stats.circular.angles import (
     in_unit,
     wrap,
 )
-from course_lib.stats.inputs import LARGEST, Matrix, Vector
+from course_lib.stats.inputs import LARGEST, Matrix, Vector, as_array, as_vector
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -131,7 +131,10 @@ def _A(kappa: Any) -> Any:
 
 
 def _within(values: ArrayLike, name: str, top: float) -> Vector:
-    array = np.asarray(values, dtype=float)
+    array = as_array(values, name)
+    if array.ndim == 1 and (array.dtype.kind != "f" or np.isnan(array).any() or not array.size):
+        array = as_vector(values, name)  # for its messages; it would refuse an infinite kappa
+    array = array.astype(float, copy=False)
     inside = (array >= 0) & (array <= top)
     if not inside.all():
         row = inside.argmin()

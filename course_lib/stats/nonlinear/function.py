@@ -17,6 +17,7 @@ from course_lib.stats.inputs import (
     as_observations,
     as_terms,
     as_vector,
+    require_variation,
 )
 from course_lib.stats.nonlinear.fit import NonlinearFit, require_enough_rows
 from course_lib.stats.nonlinear.limits import settle
@@ -53,9 +54,11 @@ def fit_nonlinear(
     by_row = x
     if not isinstance(x, pd.DataFrame | Mapping) and as_array(x, "x").shape[1:] == (np.size(y),):
         by_row = as_array(x, "x").T  # as curve_fit allows: a row for each predictor
-    _, response, w = as_observations(by_row, y, weights, absolute_sigma)
+    terms, response, w = as_observations(by_row, y, weights, absolute_sigma)
     model = UserFunction(f, start, bounds)
     require_enough_rows(w, len(model.names))
+    if len(terms.names) == 1 < len(model.names):
+        require_variation(terms.values[w > 0], terms.names[0])
     problem = Problem(model, model.prepare(x), response[:, None], w[:, None])
     model.try_out(problem)
     u = model.descend(problem, model.start)

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from course_lib.stats.inputs import Vector, as_observations, as_vector, require_same_length
+from course_lib.stats.inputs import (
+    Vector,
+    as_observations,
+    as_vector,
+    require_same_length,
+    require_same_order,
+    require_variation,
+)
 from course_lib.stats.nonlinear.fit import (
     NOT_CONVERGED,
     NonlinearFit,
@@ -120,7 +127,7 @@ def _curve(model: str) -> Retention:
 
 
 def _problem(curve: Retention, h: Any, theta: Any, weights: Any) -> Problem:
-    _, water, w = as_observations({"h": h}, theta, weights, y_name="theta")
+    heads, water, w = as_observations({"h": h}, theta, weights, y_name="theta")
     if water.max() > 1:
         raise ValueError(
             f"theta[{water.argmax()}] is above 1: if it is in percent, divide by 100, "
@@ -128,6 +135,7 @@ def _problem(curve: Retention, h: Any, theta: Any, weights: Any) -> Problem:
         )
     if water.min() < 0:
         raise ValueError(f"theta[{water.argmin()}] is negative: correct that row, or drop it.")
+    require_variation(heads.values[w > 0], "h")
     if np.ptp(water[w > 0]) == 0:
         raise ValueError(
             "theta is constant, so it shows no curve: measure over a wider range of h."
@@ -145,6 +153,7 @@ def _too_few(heads: int, curve: Retention) -> str:
 def _split(h: Any, theta: Any, soil: Any) -> list[tuple[Hashable, Any, Any]]:
     if soil is None:
         return [(None, h, theta)]
+    require_same_order([soil, h, theta])
     labels, h, theta = (pd.Series(column).to_numpy() for column in (soil, h, theta))
     require_same_length({"soil": labels, "h": h, "theta": theta})
     if pd.isna(labels).any():

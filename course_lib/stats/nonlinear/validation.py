@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from course_lib.stats.display import Result, Summary
-from course_lib.stats.inputs import Vector, as_vector, require_same_length
+from course_lib.stats.inputs import Vector, as_vector, require_same_length, require_variation
 from course_lib.stats.nonlinear.fit import require_nonlinear
 from course_lib.stats.nonlinear.model import Indices, Problem, Solutions, quietly
 from course_lib.stats.nonlinear.refit import batches, refit
@@ -109,6 +109,8 @@ def region_weights(
     [0.1, 0.25, 0.25, 0.4]
     """
     x = as_vector(x, "x")
+    if region is None:
+        require_variation(x, "x")
     usable = x[x > 0] if log else x
     ends = (
         as_vector(region, "region")

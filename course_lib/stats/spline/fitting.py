@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.stats.inputs import Vector, as_observations
+from course_lib.stats.inputs import Vector, as_observations, require_variation
 from course_lib.stats.spline import search
 from course_lib.stats.spline.basis import distinct, spread_knots
 from course_lib.stats.spline.families import FAMILIES, Reweighting, require_response
@@ -40,6 +40,7 @@ def fit_spline(
         raise ValueError(f"x has {len(terms.names)} columns: give one.")
     require_response(family, response)
     x = terms.values[:, 0]
+    require_variation(x[w > 0], terms.names[0])
     order = np.argsort(x)
     order = order[w[order] > 0]
     # Work with x from 0 to 1, and with weights that average 1. Lambda's unit follows from those.
