@@ -68,7 +68,7 @@ def read_table(
         content = _content(path, name)
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal is {decimal!r}: give "." or ",".')
-    if separator is not None and (len(separator) != 1 or not separator.isascii()):
+    if separator not in (None, *map(chr, range(128))):
         raise ValueError(f'separator is {separator!r}: give one character, such as ";" or "\\t".')
     skip = set(skip_rows) if isinstance(skip_rows, Iterable) else {skip_rows}
     texts = as_text if isinstance(as_text, bool) else _as_list(as_text)

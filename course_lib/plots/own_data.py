@@ -62,7 +62,7 @@ def diagnostics(
     tails.plot(z, e.mean() + e.std() * z, color=BLUE, linewidth=1)
     tails.plot(z, np.sort(e), "o", color=INK, markeredgewidth=0, markersize=_size(len(e)) + 0.5)
     shape.set(title="A bend or a fan?", xlabel=xlabel, ylabel=ylabel)
-    order.set(title="A drift or runs?", xlabel="place in the table")
+    order.set(title="A drift or runs?", xlabel="order in the table")
     order.locator_params(axis="x", nbins=4, integer=True)
     tails.set(title="Outliers or skew?", xlabel="normal quantile")
     return Picture(figure, alt or f"Residuals against {xlabel}, their order and normal quantiles.")

@@ -10,6 +10,7 @@ from course_lib.activities.own_data.script import Choices, literal, parse_start
 
 REFIT_ROWS = 300  # with more, refitting for each case is slow and adds little to s
 PROFILE_ROWS = 5000
+RETENTION_ROWS = 60  # on which the seven models are compared
 SUBSETS_TIMES_ROWS = 2**25
 RETENTION_MODELS = ["VG1", "VG2", "VG3", "VG4", "VG5", "K1", "K2"]
 
@@ -85,7 +86,7 @@ class Family:
         return SCORE_BY_LEAVING_OUT
 
     def rivals(self) -> dict[str, str]:
-        return self.polynomials(3) | self.spline()
+        return self.polynomials(4) | self.spline()
 
     def polynomials(self, highest: int) -> dict[str, str]:
         """Those that can still be fitted when any one case is left out."""
@@ -117,7 +118,7 @@ class Polynomial(Family):
         return f"fit = stats.fit_polynomial(x, y, {self.choices.degree})"
 
     def rivals(self) -> dict[str, str]:
-        return self.polynomials(max(3, self.choices.degree + 1)) | self.spline()
+        return self.polynomials(max(4, self.choices.degree + 1)) | self.spline()
 
     def suspects(self) -> str:
         return MOST_INFLUENTIAL
@@ -203,10 +204,10 @@ class Retention(Nonlinear):
 
     def compare(self) -> str:
         lines = ["scores = stats.compare_retention_models(x, y)"]
-        if len(self.cases) > 100:
+        if len(self.cases) > RETENTION_ROWS:
             lines = [
-                'print("The models are compared on 100 of the cases, drawn at random.")',
-                "some = x.sample(100, random_state=0).index",
+                f'print("They are compared on {RETENTION_ROWS} of the cases, drawn at random.")',
+                f"some = x.sample({RETENTION_ROWS}, random_state=0).index",
                 "scores = stats.compare_retention_models(x[some], y[some])",
             ]
         lines += [

@@ -101,6 +101,8 @@ def picking(choices: Choices, table: pd.DataFrame, predictors: list[str]) -> str
     if choices.y in predictors:
         raise ValueError(f"{choices.y!r} is both response and predictor: change one of them.")
     columns = [*predictors, choices.y]
+    if table[columns].dropna().empty:
+        raise ValueError("No row has a value in all of those columns.")
     rows = "table"
     if choices.rows:
         column, value = map(literal, choices.rows)
@@ -111,12 +113,12 @@ def picking(choices: Choices, table: pd.DataFrame, predictors: list[str]) -> str
             dates = f"cases[{literal(name)}]"
             lines.append(f"{dates} = ({dates} - {dates}.min()) / pd.Timedelta(days=1)")
     lines.append(
-        'print(f"{len(cases):,} rows are used, and {len(chosen) - len(cases):,} lack a value.")'
+        'print(f"Rows used: {len(cases):,}. Left out for a gap: {len(chosen) - len(cases):,}.")'
     )
     return "\n".join(lines)
 
 
-SEE_THE_TABLE = """display(table.head(6))
+SEE_THE_TABLE = """display(table if len(table) <= 8 else table.iloc[[0, 1, 2, 3, -2, -1]])
 counts = {"filled": table.count(), "missing": table.isna().sum(), "distinct": table.nunique()}
 numbers = table.select_dtypes("number")
 display(pd.DataFrame({**counts, "least": numbers.min(), "most": numbers.max()}, table.columns))"""

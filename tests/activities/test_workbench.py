@@ -1,0 +1,266 @@
+import io
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from bs4 import BeautifulSoup
+
+from benchmarks.workbench import SETTINGS, saturating, simulated
+from course_lib import datasets
+from course_lib.activities.own_data import Workbench, families, workbench
+from course_lib.activities.own_data.analysis import VIEWS
+from course_lib.activities.own_data.running import as_html
+from course_lib.activities.own_data.upload import keep
+from course_lib.activities.shell import WIDGET_VIEW
+from course_lib.plots import Picture
+
+ODD_NAMES = {
+    "x": "cost in $, or $^",
+    "z": "<b>z</b> & {z}",
+    "y": '"]); open("made", "w") #',
+    "h": "it's C:\\new",
+    "theta": "θ '''\"\"\" %s",
+    "wind": "two\nlines",
+    "swell": "<img src=x>",
+}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def turn(bench, **values):
+    """Set some controls, and return the page's text."""
+    for name, value in values.items():
+        bench.widgets[name].value = value
+    return BeautifulSoup(bench.page.value, "html.parser").get_text()
+
+
+def upload(bench, name, content):
+    content = content.encode() if isinstance(content, str) else content
+    bench.upload.receive({"name": name, "size": len(content), "offset": 0}, [memoryview(content)])
+    return turn(bench)
+
+
+def pasted(bench, **variables):
+    """What the Code view's text shows and defines when it is run afresh."""
+    turn(bench, view="Code")
+    code, shown = BeautifulSoup(bench.page.value, "html.parser").pre.get_text(), []
+    variables |= {"display": shown.append, "print": shown.append}
+    exec(code, variables)
+    return shown, variables
+
+
+@pytest.mark.filterwarnings("ignore:.*quotation marks join")
+@pytest.mark.parametrize("family", SETTINGS)
+def test_the_code_reproduces_every_view_whatever_the_columns_are_called(family):
+    table = (
+        simulated(25).rename(columns=ODD_NAMES).assign(**{'<i>"$': ["a'\"$", "<u>"] * 12 + ["<u>"]})
+    )
+    table.to_csv("it's $1.csv", index=False)
+    settings = {
+        key: [ODD_NAMES[name] for name in value] if key == "terms" else value
+        for key, value in SETTINGS[family].items()
+    }
+    settings |= {key: ODD_NAMES[settings[key]] for key in "xy" if key in settings}
+    bench = Workbench(
+        "it's $1.csv", family=family, rows=('<i>"$', "<u>"), y_unit='"<s>$', **settings
+    )
+    pages = ""
+    for view in VIEWS:
+        assert "Stopped." not in turn(bench, view=view)
+        pages += bench.page.value
+    shown, variables = pasted(bench, saturating=saturating)
+    assert len(shown) > 6
+    assert all(as_html(thing) in pages for thing in shown)
+    np.testing.assert_array_equal(
+        variables["fit"].y.round(4), table[settings["y"]][table['<i>"$'] == "<u>"]
+    )
+
+    picture = next(thing for thing in shown if isinstance(thing, Picture))
+    label = picture.figure.axes[0].yaxis.label
+    assert label.get_text().startswith(settings["y"]) and not label.get_parse_math()
+    assert escape(ODD_NAMES["z"]) in pages
+    assert not [tag for tag in ["<b>z", "<i>", "<u>", "<s>", "<img src=x"] if tag in pages]
+    assert [path.name for path in Path().iterdir()] == ["it's $1.csv"]
+
+
+def test_the_numbers_are_scipys():
+    bench = Workbench("hubble", log_x=True, view="Intervals")
+    galaxies = datasets.load("hubble")
+    line = scipy.stats.linregress(np.log(galaxies.distance_mpc), galaxies.velocity_km_s)
+    upper = line.slope + scipy.stats.t.ppf(0.975, 22) * line.stderr
+    assert {f"{line.slope:.5g}", f"{upper:.5g}"} <= set(turn(bench).split())
+
+
+def test_the_readers_questions_are_answered_in_the_workbench():
+    bench = Workbench(datasets.LAB_EXPORT)
+    assert "skip_rows=[4]" in turn(bench) and "29  Mean;;" in turn(bench)
+    assert "missing=['n.d.']" in turn(bench, options="skip_rows=[4]")
+    assert "skip_rows=[29]" in turn(bench, options="skip_rows=[4], missing=['n.d.']")
+    turn(bench, options='skip_rows=[4, 29], missing="n.d."')
+    for view in VIEWS:
+        assert "Note. lab_export.csv: the column names are taken from row 3" in turn(
+            bench, view=view
+        )
+    assert "Rows used: 23. Left out for a gap: 1." in turn(bench, view="Fit")
+    with pytest.warns(UserWarning, match="from row 3"):
+        cases = pasted(bench)[1]["cases"]
+    assert (
+        cases.to_numpy().tolist()
+        == datasets.load("puromycin")[["conc", "rate"]].to_numpy().tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("skip_rows 4", "Type the options"),
+        ("4", "Type the options"),
+        ("missing=ND", "Type the options"),
+        ('missing=open("made", "w")', "Type the options"),
+        ("sheet='a').x(sheet='b'", "Type the options"),
+        ("skiprows=4", "no option skiprows: choose from sheet"),
+        ("skip_rows=[2], skip_rows=[3]", "each option once"),
+        ("decimal=';'", "decimal is ';'"),
+        ("separator=5", "separator is 5"),
+    ],
+)
+def test_options_are_read_and_never_run(options, message):
+    bench = Workbench()
+    assert message in turn(bench, options=options)
+    assert "Stopped." not in turn(bench, options="")
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "message"),
+    [
+        ("", {}, "is empty"),
+        ("a,b\nx,y\nz,w\n", {}, "Both must be columns of numbers"),
+        ("a\n1\n2\n", {}, "Both must be columns of numbers"),
+        ("a,b\n1,2\n2,5\n3,4\n", {"y": "a"}, "both response and predictor"),
+        ("a,b\n1,2\n1,5\n1,4\n", {}, "a is constant"),
+        ("a,b\n1,\n,5\n", {}, "No row has a value in all of those columns"),
+        ("a,b\n0,2\n2,5\n3,4\n", {"log_x": True}, "no logarithm"),
+        ("a,b\n1,2\n2,5\n3,4\n", {"family": "spline"}, "give at least 4"),
+        ("a,b\n1,2\n2,5\n3,4\n", {"family": "function"}, "Workbench(function="),
+        ("a,b\n1,42\n2,35\n3,14\n", {"family": "retention"}, "in percent"),
+        ("a,b\n1,42\n2,35\n3,14\n", {"family": "circular", "angles": "radians"}, "full turn"),
+        ("a,b\n1,2\n2,5\n3,4\n", {"family": "terms", "terms": ()}, "Choose a response"),
+    ],
+)
+def test_what_cannot_be_fitted_gets_a_sentence(content, settings, message):
+    bench = Workbench()
+    upload(bench, "data.csv", content)
+    assert message in turn(bench, **settings, view="Fit")
+
+
+def test_a_gap_in_an_unused_column_costs_no_row_and_dates_become_days():
+    bench = Workbench()
+    upload(bench, "log.csv", "day,note,y\n2026-01-30,,1\n2026-02-01,7,5\n2026-02-05,,13.0\n")
+    assert "Rows used: 3." in turn(bench, view="Plot")
+    variables = pasted(bench)[1]
+    np.testing.assert_allclose(variables["fit"].params, [1, 2])
+    assert variables["xlabel"] == "day (days from the first)"
+
+
+def test_retention_in_percent_against_negative_heads():
+    soil = datasets.load("soil_silt_loam")
+    (soil * [-1, 100]).to_csv("soil.csv", index=False)
+    theirs = Workbench("soil.csv", family="retention", y_unit="%", view="Fit")
+    ours = Workbench("soil_silt_loam", family="retention", view="Fit")
+    fits = [bench.analysis.steps(bench.choices)[0][-1].variables["fit"] for bench in (theirs, ours)]
+    np.testing.assert_allclose(fits[0].fitted, fits[1].fitted, rtol=1e-6)
+
+
+@pytest.mark.parametrize("family", ["function", "retention"])
+def test_many_rows_take_the_quick_way_and_say_so(family, monkeypatch):
+    for limit in "REFIT_ROWS", "PROFILE_ROWS", "RETENTION_ROWS":
+        monkeypatch.setattr(families, limit, 12)
+    simulated(30).to_csv("many.csv", index=False)
+    bench = Workbench("many.csv", family=family, **SETTINGS[family])
+    said = "With so many cases" if family == "function" else "on 12 of the cases"
+    assert said in turn(bench, view="Compare")
+    assert "from the standard errors" in turn(bench, view="Intervals")
+
+
+def test_a_learners_function():
+    def fit(x, a, b):  # a name that the code uses for something else
+        return a * x / (b + x)
+
+    for function in fit, lambda x, a, b: fit(x, a, b):
+        bench = Workbench(function=function, start=[200, 0.1], rows=["state", "treated"])
+        assert pasted(bench, my_function=function)[1]["fit"].params["a"] == pytest.approx(
+            212.684, 1e-5
+        )
+    assert "Give a starting value" in turn(bench, start="200; 0.1")
+    assert "start has 1 values" in turn(bench, start="200")
+    assert "NameError" in turn(Workbench(function=lambda x, a: eval("exp") * a, view="Fit"))
+
+
+def test_an_upload_overwrites_nothing():
+    Path("data.csv").write_text("mine")
+    names = ["data.csv", "../data.csv", "C:\\tmp\\data.csv", "/data.csv"]
+    paths = [keep(name, bytes([k])) for k, name in enumerate(names)]
+    assert [path.as_posix() for path in paths] == [
+        f"uploads/data{n}.csv" for n in ["", "-2", "-3", "-4"]
+    ]
+    assert keep("data.csv", bytes([1])) == paths[1]
+    assert [path.read_bytes() for path in paths] == [bytes([k]) for k in range(4)]
+    assert Path("data.csv").read_text() == "mine"
+
+
+def test_an_upload_that_cannot_be_kept():
+    bench = Workbench()
+    bench.upload.receive({"name": "big.csv", "size": 10**8 + 1, "offset": 0}, [])
+    assert "big.csv is over the limit of 100 MB" in turn(bench)
+    Path("uploads").write_text("a file is in the way")
+    assert "could not be kept" in upload(bench, "data.csv", "x,y\n1,2\n")
+
+
+def test_a_new_file_starts_afresh_and_a_changed_one_is_read_again():
+    bench, book = Workbench(options="skip_rows=[2]", log_y=True), io.BytesIO()
+    pd.DataFrame({"t": [1, 2, 3], "v": [2.0, 4.5, 6.0]}).to_excel(book, index=False)
+    upload(bench, "book.xlsx", book.getvalue())
+    assert (bench.choices.x, bench.choices.y, bench.choices.log_y) == ("t", "v", False)
+    assert "Rows used: 3." in turn(bench, view="Plot")
+    assert "There is no file" in turn(bench, file="mine.csv")
+    Path("mine.csv").write_text("a,b\n1,2\n2,5\n")
+    assert "Rows used: 2." in turn(bench, view="Plot")
+    Path("mine.csv").write_text("a,b\n1,2\n2,5\n3,9\n")
+    assert "Rows used: 3." in turn(bench, view="Fit")
+
+
+def test_a_hidden_control_has_no_effect_and_reset_restores_all():
+    bench = Workbench("wind_milwaukee", x="dir_6am_deg", family="circular", view="Fit")
+    first = bench.page.value
+    turn(bench, family="polynomial", log_x=True, x_unit="m")
+    turn(bench, family="circular")
+    assert bench.page.value == first
+    turn(bench, file="bod")
+    bench.reset_button.click()
+    assert bench.page.value == first
+
+
+@pytest.mark.parametrize(
+    "setting", [{"x": "speed"}, {"family": "cubic"}, {"colour": 1}, {"function": 3}]
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        Workbench(**setting)
+
+
+def test_a_reader_with_no_kernel_sees_the_page(monkeypatch):
+    outputs = []
+    monkeypatch.setattr(workbench, "display", lambda bundle, raw: outputs.append(bundle))
+    Workbench("hubble", view="Fit")._ipython_display_()
+    widget, still = outputs
+    assert list(widget) == [WIDGET_VIEW]
+    assert '<img alt="Scatter plot of velocity_km_s against distance_mpc' in still["text/html"]
+    assert "454.16" in still["text/html"]
+    assert str(datasets.path("hubble").parent) not in still["text/html"]
