@@ -10,7 +10,7 @@ from course_lib.activities.own_data.script import Choices, literal, parse_start
 
 REFIT_ROWS = 300  # with more, refitting for each case is slow and adds little to s
 PROFILE_ROWS = 5000
-RETENTION_ROWS = 60  # on which the seven models are compared
+RETENTION_ROWS = 200  # on which the seven models are compared
 SUBSETS_TIMES_ROWS = 2**25
 RETENTION_MODELS = ["VG1", "VG2", "VG3", "VG4", "VG5", "K1", "K2"]
 
