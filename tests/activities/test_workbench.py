@@ -84,6 +84,7 @@ def test_the_code_reproduces_every_view_whatever_the_columns_are_called(family):
     picture = next(thing for thing in shown if isinstance(thing, Picture))
     label = picture.figure.axes[0].yaxis.label
     assert label.get_text().startswith(settings["y"]) and not label.get_parse_math()
+    assert not any("$" in tick.get_text() for tick in picture.figure.axes[0].get_xticklabels())
     assert escape(ODD_NAMES["z"]) in pages
     assert not [tag for tag in ["<b>z", "<i>", "<u>", "<s>", "<img src=x"] if tag in pages]
     assert [path.name for path in Path().iterdir()] == ["it's $1.csv"]

@@ -251,7 +251,7 @@ class Spline(Family):
             "influence = stats.spline_influence(fit).set_index(cases.index)\n"
             'flagged = influence[influence["flagged"]].drop(columns="flagged")\n'
             'print(f"Flagged: {len(flagged):,} of {len(y):,}. Expect about 1% of clean cases.")\n'
-            'display(flagged.nlargest(3, "value"))'
+            'display(flagged.nlargest(3, "value").add_prefix("influence on "))'
         )
 
     def intervals(self) -> str:
