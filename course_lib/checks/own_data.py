@@ -280,7 +280,7 @@ EXERCISES = [
             ),
         ],
         [
-            "Compare `len(streams)` with the fit's n. `streams.isna().sum()` shows where they went.",
+            "Compare `len(streams)` with the fit's n. `streams.isna().sum()` shows the gaps.",
             "Choose the columns that the model needs first, and drop incomplete rows afterwards.",
             '`streams[["temperature", "oxygen"]].dropna()` keeps every usable stream.',
         ],

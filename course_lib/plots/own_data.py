@@ -54,7 +54,7 @@ def diagnostics(
     figure, e = new_figure((WIDE[0], 2.75)), fit.residuals
     shape, order, tails = figure.subplots(1, 3, sharey=True)
     x, z = as_vector(fit.fitted if x is None else x, "x"), normal_quantiles(len(e))
-    for axes, along in (shape, x), (order, np.arange(len(e))):
+    for axes, along in (shape, x), (order, np.arange(len(e), dtype=float)):
         axes.axhline(0, color=BLUE, linewidth=1, zorder=3)
         _draw_cases(axes, along, e)
     if log_axis:
@@ -90,8 +90,8 @@ def _set_log_axis(axes: Axes, x: Vector) -> None:
 
 def _draw_curve(axes: Axes, x: Vector, fit: Any) -> None:
     scale = axes.xaxis.get_transform()
-    even = np.linspace(*scale.transform(np.array([x.min(), x.max()])), 400)
-    grid = scale.inverted().transform(even).clip(x.min(), x.max())
+    low, high = scale.transform(np.array([x.min(), x.max()]))
+    grid = scale.inverted().transform(np.linspace(low, high, 400)).clip(x.min(), x.max())
     axes.plot(grid, fit.predict(grid), color=BLUE, label="fit")
     if getattr(fit, "converged", True):
         band, label = fit.band(grid), "95% confidence"

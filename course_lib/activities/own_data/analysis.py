@@ -16,7 +16,8 @@ from course_lib.plots.style import ORANGE, RED
 VIEWS = ["Table", "Plot", "Fit", "Compare", "Diagnose", "Intervals", "Code"]
 # The code's own variables. A function with one of these names goes by another.
 TAKEN = {"np", "pd", "datasets", "plots", "stats", "display", "print", "len", "table", "chosen"}
-TAKEN |= {"cases", "x", "y", "xlabel", "ylabel", "counts", "numbers", "fit"}
+TAKEN |= {"cases", "x", "y", "xlabel", "ylabel", "counts", "numbers", "fit", "fits"}
+TAKEN |= {"errors", "scores", "misses", "at"}
 SHARED = ("file", "options", "rows", "family", "y", "view")
 
 

@@ -54,9 +54,8 @@ class Workbench:
             "file": examples.get(Path(file), str(file)),
             "start": ", ".join(map(str, start)),
         }
-        self.first = Choices(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
-        )
+        settings = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
+        self.first, self._setting = Choices(**settings), False
         self.analysis, self.widgets = Analysis(function), _controls()
         self.upload = Upload(self._use_file, lambda why: self._show(paragraph(why, RED)))
         self.reset_button = ipywidgets.Button(description="Reset", layout={"width": "6em"})
@@ -129,7 +128,7 @@ class Workbench:
         usable = [name for name, column in table.items() if column.dtype.kind in "biufM"]
         x = wanted.x if wanted.x in usable else next((n for n in usable if n != wanted.y), None)
         y = wanted.y if wanted.y in usable else next((n for n in usable[::-1] if n != x), None)
-        terms = [name for name in wanted.terms if name in usable] or [x] * (x is not None)
+        terms = [name for name in wanted.terms if name in usable] or ([x] if x else [])
         groups = [
             ("all", ()),
             *((f"{name} = {value}", (name, value)) for name, value in _groups(table)),
