@@ -84,6 +84,7 @@ def _set_log_axis(axes: Axes, x: Vector) -> None:
         axes.set_xscale("log")
     elif x.any():
         axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(abs(x[x != 0]).min())))
+    axes.autoscale_view()
     axes.xaxis.set_major_formatter("{x:g}")  # the usual labels are mathematics, which is off
     axes.xaxis.set_minor_formatter("{x:g}" if 0 < x.max() < 10 * x.min() else "")
 

@@ -9,7 +9,7 @@ import scipy.stats
 from bs4 import BeautifulSoup
 
 from benchmarks.workbench import SETTINGS, saturating, simulated
-from course_lib import datasets
+from course_lib import datasets, plots, stats
 from course_lib.activities.own_data import Workbench, families, workbench
 from course_lib.activities.own_data.analysis import VIEWS
 from course_lib.activities.own_data.running import as_html
@@ -188,6 +188,14 @@ def test_many_rows_take_the_quick_way_and_say_so(family, monkeypatch):
     said = "With so many cases" if family == "function" else "on 12 of the cases"
     assert said in turn(bench, view="Compare")
     assert "from the standard errors" in turn(bench, view="Intervals")
+
+
+def test_a_log_axis_that_starts_at_zero_wastes_no_room():
+    fit = stats.fit_linear([0, 10, 100, 10_000], [4, 3, 1, 2])
+    left, right = (
+        plots.diagnostics(fit, [0, 10, 100, 10_000], log_axis=True).figure.axes[0].get_xlim()
+    )
+    assert -5 < left < 0 and 10_000 < right < 20_000
 
 
 def test_a_learners_function():
