@@ -27,7 +27,9 @@ def course_server(scratch):
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
         deadline = time.monotonic() + PATIENCE_MS / 1000
-        while "is running at" not in (text := (scratch / "server.log").read_text()):
+        # Jupyter writes the page that opens the browser only after the server's details.
+        while not any((scratch / "JUPYTER_RUNTIME_DIR").glob("jpserver-*-open.html")):
+            text = (scratch / "server.log").read_text()
             assert process.poll() is None and time.monotonic() < deadline, text
             time.sleep(0.1)
         info = next((scratch / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json"))
