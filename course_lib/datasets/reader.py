@@ -13,7 +13,8 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError
 
-from course_lib.datasets.columns import Conventions, check_cases, read_columns
+from course_lib.datasets.cases import check_cases
+from course_lib.datasets.columns import Conventions, read_columns
 from course_lib.datasets.layout import find_layout
 
 MAX_MEGABYTES = 100
@@ -67,7 +68,7 @@ def read_table(
         content = _content(path, name)
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal is {decimal!r}: give "." or ",".')
-    if separator is not None and (len(separator) != 1 or not separator.isascii()):
+    if separator not in (None, *map(chr, range(128))):
         raise ValueError(f'separator is {separator!r}: give one character, such as ";" or "\\t".')
     skip = set(skip_rows) if isinstance(skip_rows, Iterable) else {skip_rows}
     texts = as_text if isinstance(as_text, bool) else _as_list(as_text)
@@ -93,9 +94,13 @@ def read_table(
     return table.reset_index(drop=True)
 
 
-def _content(stream: BinaryIO, name: str) -> bytes:
-    if stream.seek(0, os.SEEK_END) > MAX_MEGABYTES * 10**6:
+def require_size(size: int, name: str) -> None:
+    if size > MAX_MEGABYTES * 10**6:
         raise ValueError(f"{name} is over the limit of {MAX_MEGABYTES} MB: use part of it.")
+
+
+def _content(stream: BinaryIO, name: str) -> bytes:
+    require_size(stream.seek(0, os.SEEK_END), name)
     stream.seek(0)
     content = stream.read()
     if isinstance(content, str):
@@ -123,7 +128,11 @@ def _decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
 def _sheet_as_text(content: bytes, sheet: str | None, decimal: str) -> str:
     """A sheet's cells with tabs between them, so that one set of rules reads every file."""
     try:
-        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+        with (
+            # calamine objects to the way in which pandas calls it, which no user can change.
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+            pd.ExcelFile(io.BytesIO(content), engine="calamine") as book,
+        ):
             names = [sheet] if sheet in book.sheet_names else book.sheet_names
             sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     except CalamineError:

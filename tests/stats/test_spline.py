@@ -226,7 +226,7 @@ def test_any_container_is_taken_and_left_unchanged():
     ("changes", "message"),
     [
         ({"x": [1, 1, 2, 2, 3, 3, 3]}, "x has only 3 distinct"),
-        ({"x": [5] * 7}, "x has only 1 distinct"),
+        ({"x": [5] * 7}, "x is constant"),
         ({"weights": [1, 1, 1, 0, 0, 0, 0]}, "x has only 3 distinct"),
         ({"x": np.ones((7, 2))}, "x has 2 columns"),
         ({"y": [1, 2, np.nan, 4, 5, 6, 7]}, r"y\[2\] is NaN"),
