@@ -3,6 +3,7 @@
 from course_lib.plots.circular import circular_fit, circular_residuals, replicates, rose, wrapped
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.picture import Picture
+from course_lib.plots.profiles import intervals, joint_region, profile
 from course_lib.plots.series import curves, histogram, scatter
 from course_lib.plots.splines import basis, influence, spline
 
@@ -16,6 +17,9 @@ __all__ = [
     "fits",
     "histogram",
     "influence",
+    "intervals",
+    "joint_region",
+    "profile",
     "replicates",
     "residuals",
     "rose",
