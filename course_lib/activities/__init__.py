@@ -9,6 +9,9 @@ from course_lib.activities.least_squares import (
     FitByHand,
 )
 from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
+from course_lib.activities.profile_t import BootstrapCloud, StraightenAProfile
+from course_lib.activities.profile_t_coverage import ThreeCoverages
+from course_lib.activities.profile_t_hold import HoldAParameter, HoldTheSteepness
 from course_lib.activities.shell import Activity
 from course_lib.activities.splines import (
     ChooseSmoothness,
@@ -21,6 +24,7 @@ from course_lib.activities.start_here import OneNumber
 __all__ = [
     "Activity",
     "AddNoise",
+    "BootstrapCloud",
     "BreakAnAssumption",
     "ChanceCorrelation",
     "ChooseSmoothness",
@@ -30,10 +34,14 @@ __all__ = [
     "DragACase",
     "DragAPoint",
     "FitByHand",
+    "HoldAParameter",
+    "HoldTheSteepness",
     "MoveZero",
     "NudgeACase",
     "OneNumber",
     "PlainAgainstRobust",
+    "StraightenAProfile",
+    "ThreeCoverages",
     "VonMisesRose",
     "WrapALine",
 ]

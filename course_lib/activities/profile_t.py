@@ -1,0 +1,155 @@
+"""Lesson 4: the bootstrap cloud, and straightening a profile."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import special
+
+from course_lib import stats
+from course_lib.activities.canvas import Panels
+from course_lib.activities.controls import Menu, Slider
+from course_lib.activities.marks import histogram
+from course_lib.activities.profile_t_examples import TARGETS, example, in_words
+from course_lib.activities.shell import Activity, Settings
+from course_lib.plots.profiles import (
+    DELTA_LABEL,
+    TAU_LABEL,
+    draw_interval,
+    draw_limits,
+    draw_regions,
+)
+from course_lib.plots.style import BLUE, GREEN, INK, RED
+from course_lib.stats.inputs import Vector
+from course_lib.stats.nonlinear.bootstrap import Bootstrap
+from course_lib.stats.nonlinear.profile import Profile
+
+
+class BootstrapCloud(Activity[Bootstrap]):
+    """Refits of the oxygen model to simulated data, over its joint region and ellipse."""
+
+    controls = {
+        "replicates": Slider("Replicates", 100, 2000, 100, 500),
+        "draw": Slider("Random draw", 1, 20, 1, 1),
+        "method": Menu("Method", ("residual", "parametric", "wild", "boxcox")),
+    }
+    alt = (
+        "Left: simulated estimates of A and k form a curved cloud along the joint region, and "
+        "spill out of the ellipse. Right: the histogram of A, with a long tail to the right."
+    )
+    EDGES = np.linspace(8, 50, 57)
+
+    def compute(self, settings: Settings) -> Bootstrap:
+        fit = example("bod")
+        return stats.bootstrap(fit, settings.replicates, method=settings.method, rng=settings.draw)
+
+    def background(self, figure: Figure) -> Panels:
+        cloud, spread = figure.subplots(1, 2, sharex=True)
+        fit = example("bod")
+        cloud.set(title="Simulated estimates", xlabel="A (mg/L)", ylabel="k (per day)")
+        cloud.set(xlim=self.EDGES[[0, -1]], ylim=(-0.3, 2.2))
+        draw_regions(cloud, fit)
+        cloud.legend(loc="upper right")
+        spread.set(title="A alone, and its 95% intervals", xlabel="A (mg/L)", ylim=(-0.36, 1.05))
+        spread.set_yticks([-0.1, -0.25], ["bootstrap", "linearised"])
+        spread.tick_params(left=False)
+        lower, upper = fit.interval().loc["A"]
+        draw_interval(spread, lower, upper, -0.25, RED)
+        return cloud, spread
+
+    def draw(self, panels: Panels, settings: Settings, numbers: Bootstrap) -> None:
+        cloud, spread = panels
+        A, k = numbers.estimates.to_numpy().T
+        cloud.plot(A, k, ".", color=GREEN, markersize=3.5, markeredgewidth=0, alpha=0.7)
+        cloud.plot(*numbers.fit.params, "+", color=INK, markersize=9, markeredgewidth=1.8)
+        histogram(spread, A[np.isfinite(A)], self.EDGES, GREEN)
+        lower, upper = numbers.interval().loc["A"]
+        draw_interval(spread, lower, upper, -0.1, GREEN)
+
+    def readout(self, settings: Settings, numbers: Bootstrap) -> str:
+        A, k = numbers.estimates.to_numpy().T
+        unseen = np.sum((A < self.EDGES[0]) | (A > self.EDGES[-1]) | (k < -0.3) | (k > 2.2))
+        return (
+            f"The middle 95% of {settings.replicates:,} estimates of A run from "
+            f"{in_words(*numbers.interval().loc['A'])} mg/L ({unseen} off the picture, "
+            f"{numbers.failed} failed)."
+        )
+
+
+@cache
+def profile_of(data: str) -> Profile:
+    return stats.profile(example(data))
+
+
+class Straightened(NamedTuple):
+    delta: Vector
+    tau: Vector
+    t: float
+    estimate: float
+    linearised: Vector  # both intervals are for the original parameter
+    profile: Vector
+
+
+class StraightenAProfile(Activity[Straightened]):
+    """Replace a parameter by a power of itself, and linearise on that scale."""
+
+    controls = {
+        "power": Slider("Power (0 is the logarithm)", -3, 2, 0.1, 1),
+        "target": Menu("Parameter", tuple(TARGETS)),
+    }
+    alt = (
+        "Left: tau against a power of the parameter, beside the straight line delta. Right: the "
+        "profile interval, and the linearised interval for that power turned back again."
+    )
+
+    def compute(self, settings: Settings) -> Straightened:
+        data, name, _ = TARGETS[settings.target]
+        result, power = profile_of(data), round(settings.power, 1)
+        # (b^power - 1) / power rises with b whatever the power, and tends to ln b at 0.
+        changed = stats.reparameterise(result.fit, name, lambda b: special.boxcox(b, power), name)
+        centre, stderr, t = changed.params[name], changed.stderr[name], changed.multiplier()
+        ends = centre + np.array([-t, t]) * stderr
+        ends = ends + 1 if power == 1 else special.inv_boxcox(ends, power)  # b alone may be negative
+        curve = result.curves[name]
+        curve = curve[curve[name] > 0]
+        return Straightened(
+            (special.boxcox(curve[name].to_numpy(), power) - centre) / stderr,
+            curve["tau"].to_numpy(),
+            t,
+            result.fit.params[name],
+            np.where(np.isnan(ends), [0, np.inf], ends),  # past all that the power can reach
+            result.interval().loc[name].to_numpy(),
+        )
+
+    def background(self, figure: Figure) -> Panels:
+        curve, bars = figure.subplots(1, 2)
+        curve.plot([], [], color=BLUE, label=TAU_LABEL)
+        curve.plot([-6, 6], [-6, 6], "--", color=RED, linewidth=1.3, label=DELTA_LABEL)
+        curve.legend(loc="upper left")
+        curve.set(title="On the new scale", xlabel="standard errors from the estimate")
+        curve.set(ylabel="τ and δ", xlim=(-6, 6), ylim=(-5, 5.5))
+        bars.axvline(1, color=INK, linewidth=1, linestyle=":")
+        bars.set(title="95% intervals, on the old scale", xlabel="multiples of the estimate")
+        bars.set(xlim=(0, 4), ylim=(1.9, -0.9))
+        bars.set_yticks([0, 1], ["linearised", "profile"])
+        bars.tick_params(left=False)
+        return curve, bars
+
+    def draw(self, panels: Panels, settings: Settings, numbers: Straightened) -> None:
+        curve, bars = panels
+        draw_limits(curve, numbers.t)
+        curve.plot(numbers.delta.clip(-1e3, 1e3), numbers.tau, color=BLUE)
+        for row, (ends, colour) in enumerate([(numbers.linearised, RED), (numbers.profile, BLUE)]):
+            lower, upper = ends / numbers.estimate
+            draw_interval(bars, lower, upper, row, colour)
+
+    def readout(self, settings: Settings, numbers: Straightened) -> str:
+        _, name, unit = TARGETS[settings.target]
+        power = round(settings.power, 1)
+        scale = {0: f"ln {name}", 1: f"{name} itself"}.get(power, f"{name} to the power {power:g}")
+        return (
+            f"Linearising in {scale.replace('-', '−')} gives {name}{unit} from "
+            f"{in_words(*numbers.linearised)}, and the profile gives "
+            f"{in_words(*numbers.profile)}."
+        )
