@@ -12,6 +12,8 @@ from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
 from course_lib.activities.profile_t import BootstrapCloud, StraightenAProfile
 from course_lib.activities.profile_t_coverage import ThreeCoverages
 from course_lib.activities.profile_t_hold import HoldAParameter, HoldTheSteepness
+from course_lib.activities.retention import GaussNewtonSteps, LeaveOneOut, ShapeTheCurve
+from course_lib.activities.retention_tournament import ModelTournament
 from course_lib.activities.shell import Activity
 from course_lib.activities.splines import (
     ChooseSmoothness,
@@ -34,12 +36,16 @@ __all__ = [
     "DragACase",
     "DragAPoint",
     "FitByHand",
+    "GaussNewtonSteps",
     "HoldAParameter",
     "HoldTheSteepness",
+    "LeaveOneOut",
+    "ModelTournament",
     "MoveZero",
     "NudgeACase",
     "OneNumber",
     "PlainAgainstRobust",
+    "ShapeTheCurve",
     "StraightenAProfile",
     "ThreeCoverages",
     "VonMisesRose",
