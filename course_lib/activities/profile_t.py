@@ -38,7 +38,7 @@ class BootstrapCloud(Activity[Bootstrap]):
         "Left: simulated estimates of A and k form a curved cloud along the joint region, and "
         "spill out of the ellipse. Right: the histogram of A, with a long tail to the right."
     )
-    EDGES = np.linspace(8, 50, 57)
+    EDGES, RATES = np.linspace(8, 50, 57), (-0.3, 2.2)
 
     def compute(self, settings: Settings) -> Bootstrap:
         fit = example("bod")
@@ -48,7 +48,7 @@ class BootstrapCloud(Activity[Bootstrap]):
         cloud, spread = figure.subplots(1, 2, sharex=True)
         fit = example("bod")
         cloud.set(title="Simulated estimates", xlabel="A (mg/L)", ylabel="k (per day)")
-        cloud.set(xlim=self.EDGES[[0, -1]], ylim=(-0.3, 2.2))
+        cloud.set(xlim=self.EDGES[[0, -1]], ylim=self.RATES)
         draw_regions(cloud, fit)
         cloud.legend(loc="upper right")
         spread.set(title="A alone, and its 95% intervals", xlabel="A (mg/L)", ylim=(-0.36, 1.05))
@@ -68,8 +68,9 @@ class BootstrapCloud(Activity[Bootstrap]):
         draw_interval(spread, lower, upper, -0.1, GREEN)
 
     def readout(self, settings: Settings, numbers: Bootstrap) -> str:
-        A, k = numbers.estimates.to_numpy().T
-        unseen = np.sum((A < self.EDGES[0]) | (A > self.EDGES[-1]) | (k < -0.3) | (k > 2.2))
+        A, k = numbers.estimates["A"], numbers.estimates["k"]
+        seen = A.between(*self.EDGES[[0, -1]]) & k.between(*self.RATES)
+        unseen = len(seen) - seen.sum() - numbers.failed
         return (
             f"The middle 95% of {settings.replicates:,} estimates of A run from "
             f"{in_words(*numbers.interval().loc['A'])} mg/L ({unseen} off the picture, "
@@ -110,7 +111,9 @@ class StraightenAProfile(Activity[Straightened]):
         changed = stats.reparameterise(result.fit, name, lambda b: special.boxcox(b, power), name)
         centre, stderr, t = changed.params[name], changed.stderr[name], changed.multiplier()
         ends = centre + np.array([-t, t]) * stderr
-        ends = ends + 1 if power == 1 else special.inv_boxcox(ends, power)  # b alone may be negative
+        ends = (
+            ends + 1 if power == 1 else special.inv_boxcox(ends, power)
+        )  # b alone may be negative
         curve = result.curves[name]
         curve = curve[curve[name] > 0]
         return Straightened(

@@ -14,6 +14,7 @@ from course_lib.activities.marks import segments
 from course_lib.activities.profile_t_examples import DEMAND, SANDS, TIME, example, oxygen
 from course_lib.activities.shell import Activity, Settings
 from course_lib.plots.profiles import draw_limits
+from course_lib.plots.retention import WATER, set_suction_axis
 from course_lib.plots.style import BLUE, GREY, INK, RED
 from course_lib.stats.inputs import Matrix, Vector
 from course_lib.stats.nonlinear.model import quietly
@@ -128,9 +129,8 @@ class HoldTheSteepness(Activity[Walk]):
         data.plot([], [], color=GREY, linewidth=1, label="best fit")
         data.plot([], [], color=BLUE, label="with n held")
         data.legend(loc="upper right")
-        data.set(title="Simulated data and curves", xlabel="suction h (cm)", xscale="log")
-        data.set(ylabel="water content θ", xlim=(0.8, 20_000), ylim=(0, 0.45))
-        data.set_xticks([1, 10, 100, 1000, 10_000], ["1", "10", "100", "1,000", "10,000"])
+        data.set(title="Simulated data and curves", ylabel=WATER, ylim=(0, 0.45))
+        set_suction_axis(data, [1, 15_000])
         label_profile(profile)
         profile.set(title="The profile so far (grey: within ± t)", xlabel="n", ylabel="τ and δ")
         profile.set(xlim=(1.5, 15.5), ylim=(-5.5, 5.5))

@@ -8,13 +8,13 @@ from contextlib import nullcontext, redirect_stderr
 import pandas as pd
 from IPython.display import display
 
-from course_lib.checks import circular, least_squares, model_choice, splines, start_here
+from course_lib.checks import circular, least_squares, model_choice, profile_t, splines, start_here
 from course_lib.checks.exercise import Exercise
 from course_lib.checks.tables import IN_USE
 
 EXERCISES = {
     exercise.id: exercise
-    for lesson in (start_here, least_squares, model_choice, splines, circular)
+    for lesson in (start_here, least_squares, model_choice, profile_t, splines, circular)
     for exercise in lesson.EXERCISES
 }
 
