@@ -96,7 +96,7 @@ class StraightenAProfile(Activity[Straightened]):
     """Replace a parameter by a power of itself, and linearise on that scale."""
 
     controls = {
-        "power": Slider("Power (0 is the logarithm)", -3, 2, 0.1, 1),
+        "power": Slider("Power (0 means ln)", -3, 2, 0.1, 1),
         "target": Menu("Parameter", tuple(TARGETS)),
     }
     alt = (
@@ -134,7 +134,7 @@ class StraightenAProfile(Activity[Straightened]):
         curve.set(ylabel="τ and δ", xlim=(-6, 6), ylim=(-5, 5.5))
         bars.axvline(1, color=INK, linewidth=1, linestyle=":")
         bars.set(title="95% intervals, on the old scale", xlabel="multiples of the estimate")
-        bars.set(xlim=(0, 4), ylim=(1.9, -0.9))
+        bars.set(xlim=(-0.3, 4), ylim=(1.9, -0.9))
         bars.set_yticks([0, 1], ["linearised", "profile"])
         bars.tick_params(left=False)
         return curve, bars

@@ -51,7 +51,7 @@ def draw_walk(axes: Axes, held: Vector, tau: Vector) -> None:
 def verdict(walk: Walk) -> str:
     t = walk.fit.multiplier()
     side = "within" if abs(walk.tau[-1]) <= t else "outside"
-    return f"{walk.tau[-1]:.2f}, which is {side} ± {t:.2f}".replace("-", "−")
+    return f"{walk.tau[-1]:.2f}, which is {side} ±{t:.2f}".replace("-", "−")
 
 
 def label_profile(axes: Axes) -> None:

@@ -67,7 +67,7 @@ def profile(
         for end, height in (lower, -t), (upper, t):
             if np.isfinite(end) and abs(np.interp(end, b, tau)) > 0.99 * t:
                 axes.plot([end, end], [-1.45 * t, height], ":", color=BLUE, linewidth=1)
-    _legend_above(figure, panels)
+    _legend_above(figure, panels, columns=4 if len(panels) > 1 else 2)
     spans = [f"{name} from {ends.lower[name]:.3g} to {ends.upper[name]:.3g}" for name in names]
     said = "; ".join(spans).replace("inf", "infinity")
     return Picture(figure, alt or f"Profile t curves, with these 95% intervals: {said}.")
@@ -125,7 +125,7 @@ def joint_region(
     axes = figure.add_subplot(xlim=xlim, ylim=ylim)
     axes.set(xlabel=(labels or {}).get(x, x), ylabel=(labels or {}).get(y, y))
     if traces:
-        draw_contour(axes, fit, fit.multiplier(), "where |τ| is under t")
+        draw_contour(axes, fit, fit.multiplier(), "S within (t s)² of its minimum")
         result = stats.profile(fit)
         for name, other, colour, dash in (x, y, PURPLE, "-"), (y, x, GREEN, "--"):
             curve = result.curves[name]
@@ -223,7 +223,7 @@ def _grid(count: int, height: float) -> tuple[Figure, list[Axes]]:
     return figure, panels
 
 
-def _legend_above(figure: Figure, panels: Sequence[Axes], columns: int = 4) -> None:
+def _legend_above(figure: Figure, panels: Sequence[Axes], columns: int) -> None:
     entries = {
         label: handle
         for axes in panels
