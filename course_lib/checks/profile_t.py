@@ -400,6 +400,7 @@ EXERCISES = [
                         (TRIAL_RATE - oxygen_fit(d).params["k"]) / oxygen_fit(d).stderr["k"]
                     ),
                 },
+                tolerance=0.01,  # allows reading it off the profile's table
             ),
         ],
         [
