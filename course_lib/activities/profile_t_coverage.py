@@ -124,8 +124,8 @@ class ThreeCoverages(Activity[Tally]):
         for axes, share in zip(panels, (numbers.too_low, numbers.too_high), strict=True):
             reach = 2 * np.sqrt(share * (1 - share) / (settings.experiments - numbers.failed))
             for row, colour in enumerate(COLOURS.values()):
-                bar = {"color": colour, "linewidth": 16, "solid_capstyle": "butt"}
-                axes.plot([0, 100 * share[row]], [row, row], **bar)
+                length = 100 * share[row]
+                axes.plot([0, length], [row, row], color=colour, lw=16, solid_capstyle="butt")
             segments(axes, 100 * (share - reach), rows, 100 * (share + reach), rows, color=INK)
 
     def readout(self, settings: Settings, numbers: Tally) -> str:

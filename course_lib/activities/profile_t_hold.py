@@ -117,7 +117,7 @@ class HoldTheSteepness(Activity[Walk]):
 
     controls = {"n": Slider("n held at", 2, 15, 0.05, 3.2), "sand": Menu("Sand", tuple(SANDS))}
     alt = (
-        "Simulated. Left: a sand's water content against suction, with the best curve and the "
+        "Simulated. Left: water content against suction in a sand, with the best curve and the "
         "curve with n held. Right: tau, traced from the estimate of n, beside the line delta."
     )
 

@@ -46,7 +46,7 @@ def log_ends(estimate: float, stderr: float, t: float) -> Vector:
     return estimate * np.exp(np.array([-t, t]) * stderr / estimate)
 
 
-def fit_and_picks(rng: np.random.Generator) -> tuple[Vector, Vector, int, Vector]:
+def fit_and_picks(rng: np.random.Generator) -> tuple[Vector, Vector, int, Any]:
     cases = rng.integers(5, 8)
     fitted = np.sort(rng.uniform(5, 20, cases)).round(1)
     y = (fitted + rng.normal(0.6, 1, cases)).round(1)

@@ -194,7 +194,8 @@ def _window(b: Vector, tau: Vector, lower: float, upper: float) -> Span:
         low, high = np.quantile(b, [0.25, 0.75])
     else:
         share = (tau - tau[0]) / np.ptp(tau)
-        low, high = b[max(np.argmax(share > 0.02) - 1, 0)], b[np.argmax(share > 0.98 * share.max())]
+        low = b[np.maximum(np.argmax(share > 0.02) - 1, 0)]
+        high = b[np.argmax(share > 0.98 * share.max())]
     low, high = np.where(np.isinf([lower, upper]), [low, high], [lower, upper])
     width = (high - low) or abs(low) or 1
     left, right = np.where(np.isinf([lower, upper]), 0.8, 0.2) * width
