@@ -38,6 +38,14 @@ def signed_root(b: Vector, b_hat: float, rss: Vector, rss_min: float, df: int) -
     return np.sign(b - b_hat) * np.sqrt(df * (rss / rss_min - 1))
 
 
+def best_noise(b: Vector, b_hat: float, rss: Vector, rss_min: float, df: int) -> float:
+    return np.sqrt(rss_min / df)
+
+
+def held_noise(b: Vector, b_hat: float, rss: Vector, rss_min: float, df: int) -> Vector:
+    return np.sqrt(rss / df)
+
+
 def rate_ends(rng: np.random.Generator) -> tuple[float, float]:
     return round(rng.uniform(0.05, 0.4), 2), round(rng.uniform(0.6, 3), 2)
 
@@ -173,14 +181,10 @@ EXERCISES = [
                         lambda *case: signed_root(*case) * np.abs(signed_root(*case))
                     ),
                     "You divided by s². After the square root, divide by s.": (
-                        lambda b, b_hat, rss, least, df: (
-                            signed_root(b, b_hat, rss, least, df) / np.sqrt(least / df)
-                        )
+                        lambda *case: signed_root(*case) / best_noise(*case)
                     ),
                     "s comes from the best fit. Use `rss_min` for it, and not `rss`.": (
-                        lambda b, b_hat, rss, least, df: (
-                            signed_root(b, b_hat, rss, least, df) * np.sqrt(least / rss)
-                        )
+                        lambda *case: signed_root(*case) * best_noise(*case) / held_noise(*case)
                     ),
                 },
             )
