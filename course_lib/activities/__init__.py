@@ -9,6 +9,9 @@ from course_lib.activities.least_squares import (
     FitByHand,
 )
 from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
+from course_lib.activities.profile_t import BootstrapCloud, StraightenAProfile
+from course_lib.activities.profile_t_coverage import ThreeCoverages
+from course_lib.activities.profile_t_hold import HoldAParameter, HoldTheSteepness
 from course_lib.activities.retention import GaussNewtonSteps, LeaveOneOut, ShapeTheCurve
 from course_lib.activities.retention_tournament import ModelTournament
 from course_lib.activities.shell import Activity
@@ -23,6 +26,7 @@ from course_lib.activities.start_here import OneNumber
 __all__ = [
     "Activity",
     "AddNoise",
+    "BootstrapCloud",
     "BreakAnAssumption",
     "ChanceCorrelation",
     "ChooseSmoothness",
@@ -33,6 +37,8 @@ __all__ = [
     "DragAPoint",
     "FitByHand",
     "GaussNewtonSteps",
+    "HoldAParameter",
+    "HoldTheSteepness",
     "LeaveOneOut",
     "ModelTournament",
     "MoveZero",
@@ -40,6 +46,8 @@ __all__ = [
     "OneNumber",
     "PlainAgainstRobust",
     "ShapeTheCurve",
+    "StraightenAProfile",
+    "ThreeCoverages",
     "VonMisesRose",
     "WrapALine",
 ]

@@ -120,7 +120,9 @@ class Shell:
             values[name] = self.canvas.to_data(np.array(self.screen.handles))
         return Settings(**values)
 
-    def await_button(self, _change: object) -> None:
+    def await_button(self, change: Any) -> None:
+        if isinstance(change.new, float) and np.isclose(change.new, change.old, 1e-12, 0):
+            return  # the browser's echo of a slider's value, with its own rounding
         self.progress.value = 0
         self.screen.frame = self.screen.frame | {"readout": f"Press “{self.activity.button}”."}
 

@@ -13,6 +13,7 @@ from course_lib.checks import (
     least_squares,
     model_choice,
     own_data,
+    profile_t,
     retention,
     splines,
     start_here,
@@ -22,7 +23,16 @@ from course_lib.checks.tables import IN_USE
 
 EXERCISES = {
     exercise.id: exercise
-    for lesson in (start_here, least_squares, model_choice, retention, splines, circular, own_data)
+    for lesson in (
+        start_here,
+        least_squares,
+        model_choice,
+        retention,
+        profile_t,
+        splines,
+        circular,
+        own_data,
+    )
     for exercise in lesson.EXERCISES
 }
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from course_lib.stats.display import Result, Summary
+from course_lib.stats.inputs import Matrix, Vector
 from course_lib.stats.least_squares_fit import ENDS
 from course_lib.stats.nonlinear.fit import NonlinearFit, require_nonlinear
 from course_lib.stats.nonlinear.limits import settle
-from course_lib.stats.nonlinear.model import quietly
+from course_lib.stats.nonlinear.model import Model, Solutions, quietly
+from course_lib.stats.nonlinear.solver import lowest
 from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, tau, walk_all
 
 CURVE_LEVEL, CURVE_POINTS = 0.99, 40
@@ -75,15 +77,14 @@ class Profile(Result):
         marks = np.unique(np.clip(known[j], low, high))
         between = np.linspace(marks[:-1], marks[1:], 5).ravel()
         values = np.unique([*between, *np.linspace(marks[0], marks[-1], CURVE_POINTS), *marks])
-        after = np.minimum(np.searchsorted(known[j], values), known.shape[1] - 1)
-        guesses = [np.array([np.interp(values, known[j], row) for row in known]), known[:, after]]
-        guesses += [known[:, np.maximum(after - 1, 0)]]
-        found = hold(
-            fit, model, np.full(3 * len(values), j), np.tile(values, 3), np.hstack(guesses)
-        )
-        best = found.rss.reshape(3, -1).argmin(axis=0) * len(values) + np.arange(len(values))
-        params = fit.to_params(found.u[:, best], model)
-        signed = np.sign(params[j] - fit.to_params(home, model)[j]) * tau(fit, found.rss[best])
+        along = np.array([np.interp(values, known[j], row) for row in known])
+        afresh = [fit.problem.model.holding(j, u)[1] for u in fit.problem.model.starts(fit.problem)]
+        found = _best_held(fit, model, j, values, [along, *afresh])
+        for _ in range(2):  # a lower valley that one point has found spreads to the next
+            neighbours = [np.roll(found.u, shift, axis=1) for shift in (0, -1, 1)]
+            found = _best_held(fit, model, j, values, neighbours)
+        params = fit.to_params(found.u, model)
+        signed = np.sign(params[j] - fit.to_params(home, model)[j]) * tau(fit, found.rss)
         delta = (params[j] - fit.params.iloc[j]) / fit.stderr.iloc[j]
         rows = np.vstack([params, signed, delta]).T[np.argsort(params[j])]
         return pd.DataFrame(rows[~np.isnan(rows[:, j])], columns=[*fit.names, "tau", "delta"])
@@ -112,3 +113,11 @@ def profile(fit: NonlinearFit) -> Profile:
             found = NonlinearFit.of(fit.problem, settle(fit.problem, better.u), fit.absolute_sigma)
             found.require_convergence()
             result = Profile(replace(found, changes=fit.changes), fit)
+
+
+def _best_held(
+    fit: NonlinearFit, model: Model, j: int, values: Vector, guesses: list[Matrix]
+) -> Solutions:
+    starts = np.hstack([np.broadcast_to(u, (fit.p, len(values))) for u in guesses])
+    found = hold(fit, model, np.full(starts.shape[1], j), np.tile(values, len(guesses)), starts)
+    return found.take(lowest(found.rss, len(values)))

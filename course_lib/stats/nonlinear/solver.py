@@ -11,6 +11,7 @@ from course_lib.stats.nonlinear.model import Indices, Problem, Solutions
 STRIDE = 2.0  # the longest step, in the model's scale; a longer one may land on a plateau
 HELD = 1e200  # this much damping stops a coordinate from moving
 TINY = 1e-300
+PATIENCE = 8  # plain steps, before allowing for the curve's own bending
 
 
 def minimise(
@@ -26,9 +27,11 @@ def minimise(
     active, held = np.arange(size), np.broadcast_to(held, u.shape)
     floor = np.broadcast_to(problem.negligible, size)
     damping, penalty, D = np.full(size, 1e-4), np.full(size, 4.0), diagonal(A) + TINY
+    bend = np.zeros_like(u)
     for remaining in range(steps, -1, -1):
         blocked = held | ((u <= model.lower) & (g < 0)) | ((u >= model.upper) & (g > 0))
-        step = _solve(A, g, damping * D, blocked)
+        H = A + bend[:, None] * bend if steps - remaining > PATIENCE else A
+        step = _solve(H, g, damping * D, blocked)
         done = ((g * step).sum(axis=0) <= tolerance * rss + floor) | (rss == np.inf)
         if done.any() or not remaining:
             found.u[:, active], found.rss[active], found.information[..., active] = u, rss, A
@@ -36,39 +39,27 @@ def minimise(
             if done.all() or not remaining:
                 break
             rest = np.flatnonzero(~done)
-            state: tuple[Any, ...] = (
-                active,
-                u,
-                A,
-                g,
-                rss,
-                held,
-                floor,
-                damping,
-                penalty,
-                D,
-                blocked,
-                step,
-            )
-            active, u, A, g, rss, held, floor, damping, penalty, D, blocked, step = (
-                array.take(rest, axis=-1) for array in state
-            )
+            active, u, A, H, g, rss, floor, held = _kept(rest, active, u, A, H, g, rss, floor, held)
+            damping, penalty, D, bend = _kept(rest, damping, penalty, D, bend)
+            blocked, step = _kept(rest, blocked, step)
             problem = problem.take(rest)
 
         step /= np.maximum(np.abs(step / model.scale(u)).max(axis=0) / STRIDE, 1)
         trial = _inside(problem, u + step)
         if (stopped := trial != u + step).any():  # given those on their bounds, redo the others
-            left = g - np.einsum("ijb,jb->ib", A, (trial - u) * stopped)
-            redo = _solve(A, left, damping * D, blocked | stopped)
+            left = g - np.einsum("ijb,jb->ib", H, (trial - u) * stopped)
+            redo = _solve(H, left, damping * D, blocked | stopped)
             redo /= np.maximum(np.abs(redo / model.scale(u)).max(axis=0) / STRIDE, 1)
             trial = np.where(stopped, trial, _inside(problem, u + redo))
         step = trial - u
-        promised = (step * (2 * g - np.einsum("ijb,jb->ib", A, step))).sum(axis=0)
+        promised = (step * (2 * g - np.einsum("ijb,jb->ib", H, step))).sum(axis=0)
         new_A, new_g, new_rss = problem.normal_equations(trial)
         better, kept = new_rss < rss, 2 * (rss - new_rss) / np.abs(promised) - 1
         # Damp less after a step that kept its promise, and more after one that failed.
         damping *= np.where(better, np.maximum(0.1, 1 - kept * kept * kept), penalty)
         penalty = np.where(better, 4, 2 * penalty)
+        if steps - remaining >= PATIENCE:
+            bend = _missed_bend(A, step, g - new_g, bend)
         u, A, g = np.where(better, trial, u), np.where(better, new_A, A), np.where(better, new_g, g)
         rss, D = np.minimum(new_rss, rss), np.maximum(D / 2, diagonal(A) + TINY)
     return found
@@ -82,14 +73,14 @@ def best_of(
     held = np.tile(np.broadcast_to(held, starts[0].shape), len(starts))
     copies = problem.take(np.tile(np.arange(size), len(starts)))
     found = minimise(copies, np.hstack(starts), held, **options)
-    return found.take(_lowest(found.rss, size))
+    return found.take(lowest(found.rss, size))
 
 
 def closest(problem: Problem, guesses: Sequence[Matrix]) -> Matrix:
     """For each problem, the guess that has the lowest RSS as it stands."""
     size, u = guesses[0].shape[1], _inside(problem, np.hstack(guesses))
     rss = problem.take(np.tile(np.arange(size), len(guesses))).rss(u)
-    return u.take(_lowest(rss, size), axis=1)
+    return u.take(lowest(rss, size), axis=1)
 
 
 def eliminate(A: Matrix, right: Matrix) -> Matrix:
@@ -106,6 +97,21 @@ def diagonal(A: Matrix) -> Matrix:
     return np.einsum("iib->ib", A)
 
 
+def _kept(rest: Indices, *arrays: Any) -> list[Any]:
+    return [array.take(rest, axis=-1) for array in arrays]
+
+
+def _missed_bend(A: Matrix, step: Matrix, change: Matrix, bend: Matrix) -> Matrix:
+    """A vector v such that A + vv' explains the gradient's change, or else the last v, fading.
+
+    J'WJ leaves out residuals times second derivatives, which dominate at a sharp corner.
+    """
+    expected = np.einsum("ijb,jb->ib", A, step)
+    missed = ((change - expected) * step).sum(axis=0)
+    matters = (missed > (expected * step).sum(axis=0) / 2) & (missed < np.inf)
+    return np.where(matters, (change - expected) / np.sqrt(missed), 0.8 * bend)
+
+
 def _solve(A: Matrix, g: Matrix, damping: Matrix, blocked: Any) -> Matrix:
     damped = A.copy()
     diagonal(damped)[:] += np.where(blocked, HELD, damping + 1e-14 * diagonal(A))
@@ -116,5 +122,5 @@ def _inside(problem: Problem, u: Matrix) -> Matrix:
     return np.minimum(np.maximum(u, problem.model.lower), problem.model.upper)
 
 
-def _lowest(rss: Matrix, size: int) -> Indices:
+def lowest(rss: Matrix, size: int) -> Indices:
     return rss.reshape(-1, size).argmin(axis=0) * size + np.arange(size)
