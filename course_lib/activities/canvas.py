@@ -14,6 +14,13 @@ from course_lib.stats.inputs import Matrix
 Panels: TypeAlias = Sequence[Axes]
 
 
+def encoded(image: Image.Image, kind: str) -> bytes:
+    """The image as a "png" or a "jpeg" file, with speed put before size."""
+    file = BytesIO()
+    image.save(file, kind, compress_level=1, quality=95, subsampling=0)
+    return file.getvalue()
+
+
 class Canvas:
     def __init__(self, background: Callable[[Figure], Panels], size: tuple[float, float]) -> None:
         with course_style():
@@ -27,8 +34,8 @@ class Canvas:
         self._background: Any = None
 
     @course_style()
-    def frame(self, draw: Callable[[Panels], None], density: float) -> bytes:
-        """A PNG of the background with what `draw` adds, at `density` pixels to a CSS pixel."""
+    def frame(self, draw: Callable[[Panels], None], density: float) -> Image.Image:
+        """The background with what `draw` adds, at `density` pixels to a CSS pixel."""
         surface: Any = self.figure.canvas
         if self._background is None or self.figure.dpi != density * SCREEN_DPI:
             self.figure.set_dpi(density * SCREEN_DPI)
@@ -42,10 +49,8 @@ class Canvas:
             for artist in sorted(added, key=lambda artist: artist.zorder):
                 self.figure.draw_artist(artist)
                 artist.remove()
-        png, pixels = BytesIO(), surface.buffer_rgba()
-        image = Image.frombuffer("RGBA", pixels.shape[1::-1], pixels)
-        image.convert("RGB").save(png, "png", compress_level=1)
-        return png.getvalue()
+        pixels = surface.buffer_rgba()
+        return Image.frombuffer("RGBA", pixels.shape[1::-1], pixels).convert("RGB")
 
     def to_fractions(self, points: Matrix) -> Matrix:
         """From the first panel's data to fractions of the picture, counted from its lower left."""

@@ -73,7 +73,7 @@ function render({ model, el }) {
   let shown = 0;
   follow(model, "frame", () => {
     const [frame, number, next] = [model.get("frame"), ++received, new Image()];
-    next.src = URL.createObjectURL(new Blob([frame.png], { type: "image/png" }));
+    next.src = URL.createObjectURL(new Blob([frame.picture], { type: `image/${frame.kind}` }));
     next.onload = () => {
       URL.revokeObjectURL(number > shown ? picture.src : next.src);
       if (number < shown) return;

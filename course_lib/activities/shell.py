@@ -13,7 +13,7 @@ import traitlets
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from course_lib.activities.canvas import Canvas, Panels
+from course_lib.activities.canvas import Canvas, Panels, encoded
 from course_lib.activities.controls import Control, Points
 from course_lib.plots.picture import STILL_DENSITY, still_bundle
 from course_lib.plots.style import SCREEN_DPI, WIDE
@@ -68,7 +68,7 @@ class Screen(anywidget.AnyWidget):
     name = traitlets.Unicode().tag(sync=True)
     alt = traitlets.Unicode().tag(sync=True)
     size = traitlets.List(traitlets.Float()).tag(sync=True)
-    frame: Any = traitlets.Dict().tag(sync=True, echo_update=False)  # png and readout, together
+    frame: Any = traitlets.Dict().tag(sync=True, echo_update=False)  # picture and readout, together
     density = traitlets.Float(STILL_DENSITY).tag(sync=True)
     handles: Any = traitlets.List().tag(sync=True)  # the draggable points, as picture fractions
     limits: Any = traitlets.List().tag(sync=True)  # left, bottom, right and top of their panel
@@ -145,17 +145,18 @@ class Shell:
 
     def redraw(self, _change: object = None) -> None:
         settings, numbers = self.shown
-        png = self.canvas.frame(
+        self.image = self.canvas.frame(
             lambda panels: self.activity.draw(panels, settings, numbers), self.screen.density
         )
-        self.screen.frame = {"png": png, "readout": self.activity.readout(settings, numbers)}
+        # JPEG is four times as quick to write, and its blur is too fine to see on a dense screen.
+        kind = "jpeg" if self.screen.density >= 2 else "png"
+        readout = self.activity.readout(settings, numbers)
+        self.screen.frame = {"picture": encoded(self.image, kind), "kind": kind, "readout": readout}
 
     def show(self) -> None:
         """Show the widget, and a still picture that the widget hides for as long as it is live."""
-        frame = self.screen.frame
-        still = still_bundle(
-            frame["png"], self.canvas.figure, f"{self.activity.alt} {frame['readout']}"
-        )
+        alt = f"{self.activity.alt} {self.screen.frame['readout']}"
+        still = still_bundle(encoded(self.image, "png"), self.canvas.figure, alt)
         still["text/html"] = (
             f'<div class="course-still course-still-{self.screen.name}">{still["text/html"]}'
             "<p><i>A still picture. Run this cell to get its controls.</i></p>"

@@ -44,15 +44,15 @@ def test_every_control_changes_the_picture_and_reset_restores_it(shell):
             left, bottom, right, top = shell.screen.limits
             for corner in product((left, right), (bottom, top)):
                 shell.screen.handles = [list(corner), *shell.screen.handles[1:]]
-                pictures.append(shell.screen.frame["png"])
+                pictures.append(shell.screen.frame["picture"])
         else:
             for value in ends(control):
                 shell.widgets[name].value = value
                 if shell.activity.button:
-                    assert shell.screen.frame["png"] == (pictures or [first["png"]])[-1]
+                    assert shell.screen.frame["picture"] == (pictures or [first["picture"]])[-1]
                     shell.run_button.click()
                     assert shell.progress.value == 1
-                pictures.append(shell.screen.frame["png"])
+                pictures.append(shell.screen.frame["picture"])
         assert len(set(pictures)) == len(pictures) > 1, name
         shell.reset_button.click()
         assert shell.screen.frame == first
@@ -96,7 +96,10 @@ def test_impossible_settings_give_a_sentence_and_can_be_undone():
 def test_the_picture_has_a_pixel_for_each_of_the_screens(density):
     shell = start("DragAPoint")
     shell.screen.density = density
-    assert Image.open(io.BytesIO(shell.screen.frame["png"])).size == (768 * density, 312 * density)
+    assert Image.open(io.BytesIO(shell.screen.frame["picture"])).size == (
+        768 * density,
+        312 * density,
+    )
     np.testing.assert_allclose(shell.settings().points, shell.activity.controls["points"].start)
 
 
