@@ -150,6 +150,12 @@ def test_a_best_value_at_infinity_is_reported_as_infinite():
     theta[4], theta[6] = 0.39, 0.04
     fit = stats.fit_nonlinear(vg4, h, theta, [0.04, 0.42, 0.05, 2])
     assert fit.params["n"] == np.inf and "n → ∞" in repr(fit)
+    for step in fit, stats.fit_retention(h, theta):
+        assert_allclose(step.params["alpha"], 1 / 28, rtol=1e-4)
+        assert np.isnan(step.stderr["alpha"]) and "A step there fixes alpha" in repr(step)
+    gap = stats.fit_retention(np.delete(h, 5), np.delete(theta, 5))
+    assert gap.unidentified == ("alpha",)
+    assert_allclose(stats.profile(gap).interval().loc["alpha"], [1 / 60, 1 / 15], rtol=0.01)
     assert_allclose(fit.rss, 5 * theta[:5].var() + 6 * theta[6:].var(), rtol=1e-6)
     line = stats.fit_nonlinear(
         enzyme, [1, 2, 3, 4, 5], [1, 1.9, 3, 4.1, 5.2], [5, 5], bounds=(0, np.inf)

@@ -74,10 +74,12 @@ def test_bod_opens_at_a_higher_level():
     assert ends.loc["k", "upper"] == np.inf and ends.loc["A", "upper"] == np.inf
 
 
-def test_a_fit_at_a_limit_still_has_a_lower_end():
+@pytest.mark.parametrize("own", [False, True])
+def test_a_fit_at_a_limit_still_has_a_lower_end(own):
     h, theta = STEEP[0], STEEP[1].copy()
     theta[4], theta[6] = 0.39, 0.04
-    fit = stats.fit_retention(h, theta)
+    start = [0.04, 0.42, 0.05, 2]
+    fit = stats.fit_nonlinear(vg4, h, theta, start) if own else stats.fit_retention(h, theta)
     lower, upper = stats.profile(fit).interval().loc["n"]
     held = curve_fit(lambda h, *b: vg4(h, *b, lower), h, theta, [0.05, 0.38, 0.035])[0]
     rise = np.sum((theta - vg4(h, *held, lower)) ** 2) - fit.rss
@@ -161,3 +163,14 @@ def test_a_profile_changes_to_a_lower_valley():
         correlation = np.mean((shape - shape.mean(1, keepdims=True)) * STEEP[1], 1) / shape.std(1)
         rss = fit.n * (STEEP[1].var() - correlation.max() ** 2)
         assert_allclose(tau**2, (rss - fit.rss) / fit.sigma**2, atol=5e-3)
+
+
+@pytest.mark.parametrize("bounds", [None, (0, [1, 1, np.inf, np.inf])])
+@pytest.mark.parametrize("seed", range(8, 16))
+def test_own_function_and_built_in_model_agree_on_steep_sands(seed, bounds):
+    h, truth = STEEP[0], stats.fit_retention(*STEEP)
+    theta = truth.fitted + np.random.default_rng(seed).normal(0, 0.012, len(h))
+    own = stats.fit_nonlinear(vg4, h, theta, truth.params, bounds=bounds)
+    fits = own, stats.fit_retention(h, theta)
+    assert_allclose(*(fit.params for fit in fits), 1e-3)
+    assert_allclose(*(stats.profile(fit).interval() for fit in fits), 1e-3)

@@ -81,6 +81,8 @@ class NonlinearFit(LeastSquaresFit):
             f"The data cannot identify {' and '.join(self.unidentified)} separately: other values "
             "fit equally well.": bool(self.unidentified),
             describe_limit(self.names, self._params, self._at_limit): bool(self.at_limit),
+            f"A step there fixes {' and '.join(self._named(self._pinned))}, and has no slope to "
+            "give a standard error: use stats.profile.": self._pinned.any(),
             f"On a bound: {', '.join(self.on_bound)}. The other standard errors treat that as "
             "known; stats.profile gives intervals that do not.": bool(self.on_bound),
         }
@@ -129,6 +131,13 @@ class NonlinearFit(LeastSquaresFit):
         return self.solution.heading[:, 0] != 0
 
     @property
+    def _pinned(self) -> Mask:
+        """Those that place a step, which has no tangent, on one of the data."""
+        reach = self.problem.model.sensitive_scale(self.solution.u) * self.jacobian.T
+        steep = np.abs(reach).max(axis=1) > 30 * np.abs(self.weights**0.5 * self.y).max()
+        return steep & self._at_limit.any() & ~self._at_limit
+
+    @property
     def _on_bound(self) -> Mask:
         u, model = self.solution.u, self.problem.model
         gap = np.minimum(u - model.lower, model.upper - u)
@@ -152,7 +161,7 @@ class NonlinearFit(LeastSquaresFit):
         if self.df and not self.absolute_sigma:  # one on its bound counts as known
             sigma *= np.sqrt(self.df / (self.df + self._on_bound.sum()))
         root = self.params_jacobian @ root * sigma
-        unknown = lost | self._at_limit | self._on_bound
+        unknown = lost | self._at_limit | self._on_bound | self._pinned
         with np.errstate(all="ignore"):
             covariance = np.where(unknown | unknown[:, None], np.nan, root @ root.T)
         endless = np.flatnonzero(lost | self._at_limit)

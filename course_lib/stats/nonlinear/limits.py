@@ -65,6 +65,8 @@ def settle(problem: Problem, u: Matrix) -> Solutions:
         running &= np.isinf(
             np.where(drift[:, k, None] > 0, problem.model.upper, problem.model.lower)
         )
+        if far.rss[k] <= found.rss[owner[k]] + slack[k] and not found.heading[:, owner[k]].any():
+            found.put(owner[[k]], far.take(np.array([k])))
         found.heading[running[:, 0], owner[k]] = np.sign(drift[running[:, 0], k])
         found.converged[owner[k]] = True
     return found
@@ -114,6 +116,8 @@ def _march(
         stalled[k] = ~found.converged
         # Far out, a corner in the curve can stall the solver a little short of the valley floor.
         marching[k] = goes_on((rss - best.rss) / (1 if factor < 1 else 1 + 1e3 * stalled))[k]
-        lower = np.flatnonzero(found.rss < best.rss[k])
+        # Outward, a tie goes to the farther point, where the others are nearer their limits.
+        tie = (factor > 1) * found.converged * (SAME / 10 * found.rss + part.negligible)
+        lower = np.flatnonzero(found.rss < best.rss[k] + tie)
         best.put(k[lower], found.take(lower))
     return best, move, marching

@@ -13,7 +13,7 @@ from course_lib.stats.nonlinear.fit import NonlinearFit, require_nonlinear
 from course_lib.stats.nonlinear.limits import settle
 from course_lib.stats.nonlinear.model import Model, Solutions, quietly
 from course_lib.stats.nonlinear.solver import lowest
-from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, tau, walk_all
+from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, other_starts, tau, walk_all
 
 CURVE_LEVEL, CURVE_POINTS = 0.99, 40
 
@@ -78,7 +78,8 @@ class Profile(Result):
         between = np.linspace(marks[:-1], marks[1:], 5).ravel()
         values = np.unique([*between, *np.linspace(marks[0], marks[-1], CURVE_POINTS), *marks])
         along = np.array([np.interp(values, known[j], row) for row in known])
-        afresh = [fit.problem.model.holding(j, u)[1] for u in fit.problem.model.starts(fit.problem)]
+        starts = other_starts(fit, dict(enumerate(self.trails(CURVE_LEVEL))))
+        afresh = fit.problem.model.holding(j, starts)[1].T[..., None]
         found = _best_held(fit, model, j, values, [along, *afresh])
         for _ in range(2):  # a lower valley that one point has found spreads to the next
             neighbours = [np.roll(found.u, shift, axis=1) for shift in (0, -1, 1)]

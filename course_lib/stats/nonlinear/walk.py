@@ -4,7 +4,7 @@ A walk is a generator: it asks for one held fit at a time, and is sent the answe
 walks share each call of the solver.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -25,12 +25,18 @@ class Point(NamedTuple):
     u: Vector
 
 
+class Question(NamedTuple):
+    value: float
+    guesses: list[Vector]
+    last: bool = False
+
+
 class Trail(NamedTuple):
     end: float  # the held coordinate: infinite, or its bound, if tau never gets there
     points: list[Point]
 
 
-Walk: TypeAlias = Generator[tuple[int, float, list[Vector]], Point, Trail]
+Walk: TypeAlias = Generator[Question, Point, Trail]
 
 
 class BetterFit(ValueError):
@@ -42,27 +48,47 @@ class BetterFit(ValueError):
 
 def walk_all(fit: NonlinearFit, critical: float) -> list[Trail]:
     """Two trails for each parameter: down its coordinate, and up."""
-    starts = np.hstack(fit.problem.model.starts(fit.problem))
     charts = [fit.problem.model.holding(j, fit.solution.u)[0] for j in range(fit.p)]
-    walks = [_walk(fit, j, way, critical, starts) for j in range(fit.p) for way in (-1, 1)]
+    walks = [_walk(fit, j, way, critical) for j in range(fit.p) for way in (-1, 1)]
     answers: dict[int, Point | None] = dict.fromkeys(range(len(walks)))
+    questions: dict[int, Question] = {}
     trails: dict[int, Trail] = {}
-    while len(trails) < len(walks):
-        asked: dict[Model, list[tuple[int, int, float, Vector]]] = {}
+    while True:
         for k, answer in answers.items():
             try:
-                j, value, guesses = walks[k].send(answer)  # type: ignore[arg-type]
-                asked.setdefault(charts[j], []).extend((k, j, value, u) for u in guesses)
+                questions[k] = walks[k].send(answer)  # type: ignore[arg-type]
             except StopIteration as stop:
                 trails[k] = stop.value
+        if not questions:
+            return [trails[k] for k in range(len(walks))]
+        # Last checks wait for the other walks, which may find them better starts.
+        ready = [k for k, question in questions.items() if not question.last] or list(questions)
+        thorough = questions[ready[0]].last or bool(fit.at_limit)
+        starts = other_starts(fit, trails) if thorough else fit.solution.u[:, :0]
+        asked: dict[Model, list[tuple[int, int, float, Vector]]] = {}
+        for k in ready:
+            j, (value, guesses, _) = k // 2, questions.pop(k)
+            guesses = [*guesses, *fit.problem.model.holding(j, starts)[1].T]
+            asked.setdefault(charts[j], []).extend((k, j, value, u) for u in guesses)
         answers = {}
-        for model, questions in asked.items():
-            owner, index, values, us = map(np.array, zip(*questions, strict=True))
+        for model, rows in asked.items():
+            owner, index, values, us = map(np.array, zip(*rows, strict=True))
             found = hold(fit, model, index, values, us.T)
             taus = tau(fit, found.rss)
             for best in np.argsort(-found.rss):  # so that each walk's lowest is written last
                 answers[owner[best]] = Point(taus[best], found.u[:, best])
-    return [trails[k] for k in range(len(walks))]
+
+
+def other_starts(fit: NonlinearFit, trails: Mapping[int, Trail]) -> Matrix:
+    """The model's own starts, and some points along any trail that had no end."""
+    model = fit.problem.model
+    seen = [
+        model.holding(k // 2, fit.solution.u)[0].released(point.u[:, None])
+        for k, trail in trails.items()
+        if np.isinf(trail.end)
+        for point in trail.points[1:]
+    ]
+    return np.hstack(model.starts(fit.problem) + seen[:: len(seen) // 12 + 1])
 
 
 def hold(fit: NonlinearFit, model: Model, index: Indices, values: Vector, u: Matrix) -> Solutions:
@@ -78,10 +104,9 @@ def tau(fit: NonlinearFit, rss: Vector) -> Vector:
     return np.sqrt(np.maximum(rss - fit.rss, 0)) / fit.sigma
 
 
-def _walk(fit: NonlinearFit, j: int, way: int, critical: float, starts: Matrix) -> Walk:
+def _walk(fit: NonlinearFit, j: int, way: int, critical: float) -> Walk:
     """Solve tau = critical by the secant method, in limited steps, and within any known bracket."""
     model, home = fit.problem.model.holding(j, fit.solution.u)
-    others = list(fit.problem.model.holding(j, starts)[1].T)
     bound, heading = (model.upper if way > 0 else model.lower)[j, 0], fit.solution.heading[j, 0]
     inner = last = Point(0.0, home[:, 0])
     points, outer, strides = [inner], None, 0.0
@@ -92,17 +117,19 @@ def _walk(fit: NonlinearFit, j: int, way: int, critical: float, starts: Matrix) 
             raise ValueError(f"The profile of {fit.names[j]} is too ragged to follow: bound it.")
         here = inner.u[j]
         if outer is None:
-            stride = max(model.longest_step(inner.u[:, None])[j, 0], first)
+            longest = model.longest_step(inner.u[:, None])[j, 0]
+            stride = max(longest, first * (not heading))
             # Coming in from a limit, the flat stretch may be any length.
             strides += min(step / stride, 1) * (inner.tau > 0.01 or not heading)
-            value = here + way * min(step, stride, abs(bound - here))
-            value = bound if abs(bound - here) <= min(step, stride) else value
+            if not model.logarithmic and way * here < -longest / 100:
+                stride = 0.99 * abs(here)  # do not leap zero, beyond which may lie a mirror image
+            value = here + way * min(step, stride)
+            value = bound if way * value >= way * bound else value
         else:
             value = last.u[j] + way * step
             if not way * here < way * value < way * outer.u[j]:
                 value = (here + outer.u[j]) / 2
-        guesses = [inner.u, last.u + slope * (value - last.u[j])]
-        point = yield j, value, guesses + others * bool(fit.at_limit)
+        point = yield Question(value, [inner.u, last.u + slope * (value - last.u[j])])
         moved = abs(value - last.u[j])
         gradient = way * (point.tau - last.tau) / (value - last.u[j])
         step = (critical - point.tau) / gradient if 0 < gradient < np.inf else np.inf
@@ -110,10 +137,12 @@ def _walk(fit: NonlinearFit, j: int, way: int, critical: float, starts: Matrix) 
         inner, outer = (point, outer) if point.tau < critical else (inner, point)
         points.append(point)
         smooth = abs(point.tau - critical) < 1e-4 and abs(step) < 1e-3 * abs(value - home[j, 0])
-        if smooth or (outer and abs(outer.u[j] - inner.u[j]) < 1e-8 * first + 1e-14 * abs(here)):
+        if smooth or (
+            outer and abs(outer.u[j] - inner.u[j]) < 1e-8 * min(first, stride) + 1e-14 * abs(here)
+        ):
             # This may be only a local minimum's crossing, so try the other starts before stopping.
             edge = outer.u[j] if outer and not smooth else value
-            last = inner = yield j, edge, [inner.u, point.u, *others]
+            last = inner = yield Question(edge, [inner.u, point.u], last=True)
             if last.tau > critical - 1e-3:
                 return Trail(value + way * step * smooth if smooth else edge, points)
             points, outer, step, slope = [*points, last], None, first, 0 * slope
