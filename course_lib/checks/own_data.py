@@ -90,7 +90,8 @@ def left_out_errors(d: pd.DataFrame) -> Vector:
 
 
 def band_at_18(d: pd.DataFrame, kind: Any) -> Vector:
-    return cooling_fit(d).band([18], kind=kind).to_numpy()[0, 1:]
+    """The fitted value, and then the lower and upper ends."""
+    return cooling_fit(d).band([18], kind=kind).to_numpy()[0]
 
 
 # Each student gets another noise, so the errors and the intervals' widths differ.
@@ -101,7 +102,8 @@ def leaves() -> pd.DataFrame:
     rng = np.random.default_rng(12)
     plant = np.repeat(np.arange(1, 7), 10)
     dose = 2.0 * (plant - 1)
-    length = 50 + 0.9 * dose + rng.normal(0, 4, 6)[plant - 1] + rng.normal(0, 1.5, 60)
+    vigour = np.array([3, -4, 4, -4.5, 4.5, -2.5])  # a zigzag, which no bend would explain
+    length = 50 + 0.9 * dose + vigour[plant - 1] + rng.normal(0, 1.5, 60)
     return pd.DataFrame({"plant": plant, "dose": dose, "length": length.round(1)})
 
 
@@ -212,7 +214,7 @@ EXERCISES = [
                 "B",
                 {
                     "A": "A polynomial has no half-life among its parameters, and does not level "
-                    "off at zero.",
+                    "off.",
                     "C": "A spline would follow the points, but it has no half-life to report.",
                     "D": NO_ANGLES,
                 },
@@ -266,6 +268,9 @@ EXERCISES = [
                     "need.": lambda d: oxygen_fit(d.dropna()).params["x"],
                     "A missing value is not a zero. Leave those two streams out.": (
                         lambda d: oxygen_fit(d.fillna(0)).params["x"]
+                    ),
+                    "A gap filled with the mean is an invented measurement. Leave it out.": (
+                        lambda d: oxygen_fit(d.fillna(d.mean())).params["x"]
                     ),
                 },
             ),
@@ -333,9 +338,15 @@ EXERCISES = [
             ),
             Number(
                 "reading_interval",
-                lambda d: band_at_18(d, "prediction"),
+                lambda d: band_at_18(d, "prediction")[1:],
                 {
                     "That is where the true temperature lies. A reading has its own noise too.": (
+                        lambda d: band_at_18(d, "confidence")[1:]
+                    ),
+                    "The band has the fitted value too. Take its `lower` and `upper` columns.": (
+                        lambda d: band_at_18(d, "prediction")
+                    ),
+                    "Take the `lower` and `upper` columns, of the band for one new reading.": (
                         lambda d: band_at_18(d, "confidence")
                     ),
                 },
@@ -367,6 +378,9 @@ EXERCISES = [
                 lambda d: plant_fit(d).stderr["x"],
                 {
                     "That still counts every leaf as a case.": lambda d: leaf_fit(d).stderr["x"],
+                    "Scaling by √10 is only a rough guide. Fit the line to the plants' means.": (
+                        lambda d: leaf_fit(d).stderr["x"] * 10**0.5
+                    ),
                     "That is the slope, which has not changed. Give its standard error.": (
                         lambda d: plant_fit(d).params["x"]
                     ),
@@ -397,6 +411,9 @@ EXERCISES = [
                     ),
                     "That is the gap between the farms. Give the coefficient of fertiliser.": (
                         lambda d: farm_fit(d).params["hill"]
+                    ),
+                    "That is the valley's lead. Give the coefficient of fertiliser.": (
+                        lambda d: -farm_fit(d).params["hill"]
                     ),
                 },
             ),
@@ -431,6 +448,9 @@ EXERCISES = [
                     "That is the confidence interval of the one fit to all the cases.": (
                         lambda x, y: fit_linear(x, y).interval().loc["x"]
                     ),
+                    "Return the least first, and then the greatest.": (
+                        lambda x, y: span(slopes_without_each(x, y))[::-1]
+                    ),
                     "Those are the intercepts.": (
                         lambda x, y: span(slopes_without_each(x, y, "intercept"))
                     ),
@@ -453,7 +473,7 @@ EXERCISES = [
         "Written: your project",
         [],
         [
-            "Write the last paragraph first: one number, its unit and its interval, in a sentence "
+            "Write the Answer first: one number, its unit and its interval, in a sentence "
             "that answers your question.",
             "Follow the six headings of the lesson's worked report, and check each line of the "
             "rubric against what you wrote.",

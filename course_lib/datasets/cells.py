@@ -28,6 +28,9 @@ DATE = re.compile(
     r"(?P<clock>[ T]\d\d?:\d\d(?P<seconds>:\d\d)?(?P<part>\.\d+)?(?P<half> [AP]M)?)?"
     r"(?P<zone>Z|[-+]\d\d:?\d\d)?"
 )
+CLOCK = re.compile(
+    r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([AaPp])[Mm])?"
+)
 
 
 def mostly(flags: Sequence[bool]) -> bool:
@@ -93,6 +96,28 @@ def to_dates(
     return readings[0]
 
 
+def to_times(cells: pd.Series, notes: list[str]) -> pd.Series:
+    """Times with no date, as durations since 0:00."""
+    seconds = []
+    for cell in cells.tolist():
+        if not (clock := CLOCK.fullmatch(cell)):
+            raise _misfit(cells, [other != cell for other in cells], "times")
+        days, hours, minutes, rest = (float(part or 0) for part in clock.groups()[:4])
+        hours = hours % 12 + 12 * (clock[5] in "Pp") if clock[5] else hours
+        seconds.append(60 * (60 * (24 * days + hours) + minutes) + rest)
+    if re.fullmatch(r"\d+:\d\d", first := cells.iloc[0]):
+        notes.append(
+            f"{first!r} in column {cells.name!r} is read as hours and minutes. "
+            "If it is minutes and seconds, every time is 60 times too long."
+        )
+    if (back := np.diff(seconds) < -12 * 3600).any():
+        notes.append(
+            f"column {cells.name!r} goes back by over 12 hours at row {cells.index[1:][back][0]}. "
+            "If it passes midnight, write the dates too."
+        )
+    return pd.Series(pd.to_timedelta(seconds, unit="s"), cells.index)
+
+
 def _parse_dates(cells: pd.Series, form: str, zoned: bool) -> pd.Series:
     """pandas reads 2026/01/31 several times faster than 31/01/2026, so try it turned round."""
     if len(cells) > 1000 and (order := re.match(r"%([dm])(.)%[dm].%Y", form)):
@@ -137,7 +162,8 @@ def _misfit(cells: pd.Series, fits: list[bool], kind: str) -> ValueError:
         heading = f"skip_rows=[{row}] if the row holds units, header_row={row} if it holds names"
     return ValueError(
         f"row {row} has {cell!r} among the {kind} of column {cells.name!r}: correct it, or pass "
-        f"{heading}, missing={[cell]} if it means no value, or as_text={[cells.name]}."
+        f"{heading}, missing={[cell]} if it means no value, "
+        f"or as_text={[cells.name]} if the column is labels or remarks."
     )
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from course_lib.datasets.cells import (
+    CLOCK,
     DATE,
     IDENTIFIER,
     LOOKS_NUMERIC,
@@ -21,6 +22,7 @@ from course_lib.datasets.cells import (
     mostly,
     to_dates,
     to_numbers,
+    to_times,
 )
 from course_lib.datasets.layout import Layout, blocks
 
@@ -144,9 +146,13 @@ def _convert(
     if mostly(list(map(bool, dates))):
         example = next(filter(None, dates))
         return to_dates(filled, example, given.day_first, notes).reindex(cells.index)
+    if mostly([bool(CLOCK.fullmatch(cell)) for cell in sample]):
+        return to_times(filled, notes).reindex(cells.index)
     if set(sample) <= set(TRUTH) and cells.isin(TRUTH).all():
         return cells.map(TRUTH)
     numeric = [bool(LOOKS_NUMERIC.fullmatch(re.sub(UNIT, "", cell))) for cell in sample]
+    if _are_remarks(sample) and (not all(numeric) or 2 * len(every) < counts.sum()):
+        numeric = []
     if mostly(numeric):
         if not (code := next(filter(IDENTIFIER.fullmatch, filled), None)):
             return to_numbers(filled, given.decimal, mark, notes).reindex(cells.index)
@@ -167,3 +173,9 @@ def _convert(
             f"To keep it, pass as_text={[cells.name]}."
         )
     return cells.astype(str).mask(absent)
+
+
+def _are_remarks(cells: list[str]) -> bool:
+    """No number stands alone and no unit recurs, so "9 swings?" only starts like a quantity."""
+    units = [unit[0] for cell in cells if (unit := re.search(UNIT, cell))]
+    return len(set(units)) == len(units) and not any(map(LOOKS_NUMERIC.fullmatch, cells))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 from statistics import median_high
 from typing import Any
 
@@ -22,6 +23,7 @@ Rows = dict[int, list[str]]  # cells by row number, from 1
 class Layout:
     content: bytes  # UTF-8
     separator: str
+    header: int  # the row of names, or 0
     names: list[str]  # "" for a column that has none
     is_data: NDArray[np.bool_]  # for each row of the text
     sample: list[list[str]]  # the first rows of data
@@ -60,7 +62,7 @@ def find_layout(
     if not sample or any(len(row) != width for row in sample):
         raise csv.Error
     names = _names(rows[header], sample, text, separator, notes) if header else [""] * width
-    return Layout(content, separator, names, is_data, sample)
+    return Layout(content, separator, header, names, is_data, sample)
 
 
 def _rows(text: str, separator: str, skip: set[int]) -> Rows:
@@ -80,6 +82,12 @@ def _rows(text: str, separator: str, skip: set[int]) -> Rows:
 
 def _is_comment(row: list[str], separator: str) -> bool:
     return row[0].startswith("# ") or (row[0] == "#" and (separator == " " or len(row) == 1))
+
+
+def _is_form(row: list[str]) -> bool:
+    """Whether it is a heading such as "Name: | Sam | Date: | 3 May", which has no column names."""
+    cells = [cell for cell in row if cell]
+    return len(cells) > 1 and cells[0].endswith(":") and not cells[1].endswith(":")
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -116,6 +124,7 @@ def _header_row(rows: Rows, plain: Rows, as_text: bool, notes: list[str]) -> int
     width = _usual_width(list(plain.values()))
     # The column of row labels often has no name: pandas leaves its cell empty, and R omits it.
     full = [n for n, row in plain.items() if sum(map(bool, row[1:])) + 1 >= usual]
+    full = list(dropwhile(lambda n: _is_form(plain[n]) and not as_text, full)) or full
     first = next(iter(plain))
     if len(plain[first]) == width - 1 > 0 and any(map(is_value, plain[full[0]])):
         return first
@@ -142,9 +151,11 @@ def _header_row(rows: Rows, plain: Rows, as_text: bool, notes: list[str]) -> int
     if values and header == full[0]:
         notes.append(f"row {header} is read as column names. If it is data, pass header_row=0.")
     if above:
+        title = " ".join(rows[above[0]]).strip()
+        title = title if len(title) <= 40 else title[:40].rsplit(" ", 1)[0] + " …"
         notes.append(
             f"the column names are taken from row {header}, and what is above it, starting "
-            f"{' '.join(rows[above[0]]).strip()[:40]!r}, is left out. header_row sets the row."
+            f"{title!r}, is left out. header_row sets the row."
         )
     return header
 

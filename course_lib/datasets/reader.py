@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterable
@@ -33,10 +34,11 @@ def read_table(
     day_first: bool | None = None,
     missing: str | float | Iterable[str | float] = (),
     as_text: bool | str | Iterable[str] = False,
+    row_numbers: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, text or Excel file, from a path or from a binary file object with a name.
 
-    Each column becomes numbers, dates or text. Whatever is left out or assumed is told in a
+    Each column becomes numbers, dates, times or text. Whatever is left out or assumed is told in a
     warning, and whatever is ambiguous raises a ValueError that names the option to settle it.
     Rows are numbered from 1, as a spreadsheet shows them.
 
@@ -49,6 +51,7 @@ def read_table(
     day_first: whether 03/04/2026 is in April.
     missing: further marks for a missing value.
     as_text: columns to keep as they are written, with "" for an empty cell; True for all.
+    row_numbers: label the cases by their rows in the file, as skip_rows does, and not from 0.
 
     >>> read_table(io.BytesIO(b"x;y\\n1;2,5\\n2;NA\\n"))
        x    y
@@ -73,25 +76,28 @@ def read_table(
     skip = set(skip_rows) if isinstance(skip_rows, Iterable) else {skip_rows}
     texts = as_text if isinstance(as_text, bool) else _as_list(as_text)
     conventions, notes = Conventions(decimal, day_first, _as_list(missing), texts), list[str]()
+    separator, where = "\t" if Path(name).suffix.lower() in WORKBOOKS else separator, name
     try:
-        if Path(name).suffix.lower() in WORKBOOKS:
-            text, separator = _sheet_as_text(content, sheet, decimal or "."), "\t"
-        else:
-            text = _decode(content, encoding, notes)
-        # One kind of line end, and an accented letter as one character, as a keyboard types it.
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-        text = unicodedata.normalize("NFC", text)
+        text = _text(content, name, sheet, encoding, decimal, notes)
         layout = find_layout(text, separator, header_row, skip, as_text is True, notes)
+        if layout.header and header_row is None:
+            where = f"{name}, with its column names in row {layout.header}"
         table = read_columns(layout, conventions, notes)
         if as_text is not True:
             check_cases(table, notes)
     except (csv.Error, pd.errors.ParserError):
         raise ValueError(f"{name} has a quotation mark that is never closed: delete it.") from None
     except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+        raise ValueError(f"{where}: {error}") from None
     for note in notes:
         warnings.warn(f"{name}: {note}", stacklevel=2)
-    return table.reset_index(drop=True)
+    return table.rename_axis("row") if row_numbers else table.reset_index(drop=True)
+
+
+def rows_as_written(file: Path, sheet: str | None = None) -> list[str]:
+    """A file's rows before they are interpreted. A quoted cell of several lines is in one row."""
+    text = _text(file.read_bytes(), file.name, sheet, None, None, [])
+    return re.findall(r'((?:(?<![^,;|\s])"(?:[^"]|"")*+"|.)*+)\n', text.rstrip("\n") + "\n")
 
 
 def require_size(size: int, name: str) -> None:
@@ -110,6 +116,23 @@ def _content(stream: BinaryIO, name: str) -> bytes:
 
 def _as_list(values: str | float | Iterable[str | float]) -> list[str]:
     return [str(values)] if isinstance(values, str | int | float) else list(map(str, values))
+
+
+def _text(
+    content: bytes,
+    name: str,
+    sheet: str | None,
+    encoding: str | None,
+    decimal: str | None,
+    notes: list[str],
+) -> str:
+    """With one kind of line end, and an accented letter as one character, as it is typed."""
+    if Path(name).suffix.lower() in WORKBOOKS:
+        text = _sheet_as_text(content, sheet, decimal or ".")
+    else:
+        text = _decode(content, encoding, notes)
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return unicodedata.normalize("NFC", text)
 
 
 def _decode(content: bytes, encoding: str | None, notes: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 from course_lib.plots.circular import circular_fit, circular_residuals, replicates, rose, wrapped
 from course_lib.plots.fits import fit, fits, residuals, subsets
-from course_lib.plots.own_data import against, diagnostics
+from course_lib.plots.own_data import against, diagnostics, group_curves
 from course_lib.plots.picture import Picture
 from course_lib.plots.profiles import intervals, joint_region, profile
 from course_lib.plots.retention import retention
@@ -19,6 +19,7 @@ __all__ = [
     "diagnostics",
     "fit",
     "fits",
+    "group_curves",
     "histogram",
     "influence",
     "intervals",

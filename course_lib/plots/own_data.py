@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+from scipy import special
 
 from course_lib.plots.circular import normal_quantiles
 from course_lib.plots.picture import Picture
-from course_lib.plots.style import BLUE, INK, ONE_PANEL, WIDE, course_style, new_figure
+from course_lib.plots.series import DASHES, draw_groups
+from course_lib.plots.style import BLUE, INK, ONE_PANEL, SERIES, WIDE, course_style, new_figure
 from course_lib.stats.inputs import Vector, as_vector
 
 PANELS_IN_A_ROW = 3
@@ -27,11 +30,15 @@ def against(
 ) -> Picture:
     """A panel of y for each labelled x. A `fit` in one x is drawn with its 95% confidence band."""
     rows, columns = -(-len(xs) // PANELS_IN_A_ROW), min(len(xs), PANELS_IN_A_ROW)
-    figure = new_figure(ONE_PANEL if len(xs) == 1 else (WIDE[0], 2.6 * rows))
+    figure = _figure(ONE_PANEL if len(xs) == 1 else (WIDE[0], 2.6 * rows))
     for k, (label, column) in enumerate(xs.items()):
         axes, x = figure.add_subplot(rows, columns, k + 1, xlabel=label), as_vector(column, label)
         _draw_cases(axes, x, y)
         axes.set_ylabel("" if k % columns else ylabel)
+        axes.locator_params(nbins=6 if columns == 1 else 4)
+        if k % columns:
+            axes.sharey(figure.axes[0])
+            axes.yaxis.set_visible(False)
         if log_axis:
             _set_log_axis(axes, x)
         if fit is not None:
@@ -41,31 +48,84 @@ def against(
 
 
 @course_style()
+def group_curves(
+    x: ArrayLike,
+    y: ArrayLike,
+    by: ArrayLike,
+    grid: ArrayLike,
+    curves: Mapping[Any, ArrayLike],
+    *,
+    xlabel: str = "x",
+    ylabel: str = "y",
+    alt: str = "",
+) -> Picture:
+    """Each group's cases, and in the same colour its entry of `curves` along the grid."""
+    figure = new_figure(ONE_PANEL)
+    axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
+    draw_groups(axes, x, y, by)
+    for k, group in enumerate(np.unique(np.asarray(by))):
+        axes.plot(grid, curves[group], DASHES[k % len(DASHES)], color=SERIES[k % len(SERIES)][0])
+    axes.legend()
+    return Picture(figure, alt or f"Cases and curves of {ylabel} against {xlabel}, by group.")
+
+
+@course_style()
 def diagnostics(
     fit: Any,
     x: ArrayLike | None = None,
     *,
+    rows: ArrayLike | None = None,
+    by: ArrayLike | None = None,
     log_axis: bool = False,
     xlabel: str = "fitted value",
     ylabel: str = "residual",
     alt: str = "",
 ) -> Picture:
-    """The residuals against x or the fitted values, their order, and normal quantiles."""
-    figure, e = new_figure((WIDE[0], 2.75)), fit.residuals
+    """The residuals against x or the fitted values, their rows, and normal quantiles.
+
+    `rows` numbers the cases, as `table.index` does. `by` gives each group its own marker.
+    """
+    figure, e = _figure((WIDE[0], 2.75)), fit.residuals
     shape, order, tails = figure.subplots(1, 3, sharey=True)
-    x, z = as_vector(fit.fitted if x is None else x, "x"), normal_quantiles(len(e))
-    for axes, along in (shape, x), (order, np.arange(len(e), dtype=float)):
-        axes.axhline(0, color=BLUE, linewidth=1, zorder=3)
-        _draw_cases(axes, along, e)
+    x = as_vector(fit.fitted if x is None else x, "x")
+    numbers = as_vector(np.arange(len(e)) if rows is None else rows, "rows")
+    z = normal_quantiles(len(e))[e.argsort().argsort()]
+    # Through the quartiles, as R's qqline is, so that an outlier does not tilt it.
+    (low, high), quartile = np.quantile(e, [0.25, 0.75]), special.ndtri(0.75)
+    ends = np.array([z.min(), z.max()])
+    tails.plot(ends, (low + high + (high - low) * ends / quartile) / 2, color=BLUE, linewidth=1)
+    for axes, along, title in [
+        (shape, x, "A bend or a fan?"),
+        (order, numbers, "A drift or runs?"),
+        (tails, z, "Outliers or skew?"),
+    ]:
+        axes.set_title(title, y=1)
+        axes.locator_params(axis="x", nbins=4, integer=axes is order)
+        axes.yaxis.set_visible(axes is shape)
+        if axes is not tails:
+            axes.axhline(0, color=BLUE, linewidth=1, zorder=3)
+        if by is None:
+            _draw_cases(axes, along, e)
+        else:
+            draw_groups(axes, along, e, by)
+    if by is not None:
+        tails.legend(loc="upper left", handletextpad=0)
     if log_axis:
         _set_log_axis(shape, x)
-    tails.plot(z, e.mean() + e.std() * z, color=BLUE, linewidth=1)
-    tails.plot(z, np.sort(e), "o", color=INK, markeredgewidth=0, markersize=_size(len(e)) + 0.5)
-    shape.set(title="A bend or a fan?", xlabel=xlabel, ylabel=ylabel)
-    order.set(title="A drift or runs?", xlabel="order in the table")
-    order.locator_params(axis="x", nbins=4, integer=True)
-    tails.set(title="Outliers or skew?", xlabel="normal quantile")
+    shape.locator_params(axis="y", nbins=6)
+    shape.set(xlabel=xlabel, ylabel=ylabel)
+    order.set_xlabel("position, counted from 0" if rows is None else "row")
+    tails.set_xlabel("normal quantile")
     return Picture(figure, alt or f"Residuals against {xlabel}, their order and normal quantiles.")
+
+
+def _figure(size: tuple[float, float]) -> Figure:
+    """With margins that are fixed, since working them out takes longer than the drawing."""
+    figure, (width, height) = new_figure(size), size
+    figure.set_layout_engine(None)
+    margins = {"left": 0.9 / width, "right": 1 - 0.2 / width, "bottom": 0.5 / height}
+    figure.subplots_adjust(**margins, top=1 - 0.35 / height, wspace=0.12, hspace=0.35)
+    return figure
 
 
 def _size(n: int) -> float:
@@ -86,7 +146,13 @@ def _set_log_axis(axes: Axes, x: Vector) -> None:
         axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(abs(x[x != 0]).min())))
     axes.autoscale_view()
     axes.xaxis.set_major_formatter("{x:g}")  # the usual labels are mathematics, which is off
-    axes.xaxis.set_minor_formatter("{x:g}" if 0 < x.max() < 10 * x.min() else "")
+    axes.xaxis.set_minor_formatter("{x:g}")
+    levels = np.unique(x)
+    gaps = np.diff(axes.xaxis.get_transform().transform(levels))
+    if are_few := len(gaps) > 0 and gaps.min() > gaps.sum() / 7:  # each has room for a label
+        axes.set_xticks(levels, [f"{level:.4g}" for level in levels])
+    if are_few or not 0 < x.max() < 10 * x.min():
+        axes.xaxis.minorticks_off()
 
 
 def _draw_curve(axes: Axes, x: Vector, fit: Any) -> None:

@@ -122,7 +122,7 @@ def test_the_readers_questions_are_answered_in_the_workbench():
     [
         ("skip_rows 4", "Type the options"),
         ("4", "Type the options"),
-        ("missing=ND", "Type the options"),
+        ("missing=ND", "text in quotes"),
         ('missing=open("made", "w")', "Type the options"),
         ("sheet='a').x(sheet='b'", "Type the options"),
         ("skiprows=4", "no option skiprows: choose from sheet"),
@@ -273,3 +273,95 @@ def test_a_reader_with_no_kernel_sees_the_page(monkeypatch):
     assert '<img alt="Scatter plot of velocity_km_s against distance_mpc' in still["text/html"]
     assert "454.16" in still["text/html"]
     assert str(datasets.path("hubble").parent) not in still["text/html"]
+
+
+def cells(bench, **values):
+    """The rows of the page's last table, as text."""
+    turn(bench, **values)
+    body = BeautifulSoup(bench.page.value, "html.parser").find_all("tbody")[-1]
+    return [[cell.get_text() for cell in row.find_all(["th", "td"])] for row in body("tr")]
+
+
+@pytest.mark.filterwarnings("ignore:.*column names are taken")
+@pytest.mark.parametrize("family", SETTINGS)
+def test_a_case_has_one_number_in_every_view(family):
+    table, y = simulated(40), SETTINGS[family]["y"]
+    table.loc[3, y] = np.nan
+    table.loc[15, y] = (table.loc[15, y] + {"y": 40, "theta": 0.3, "swell": 180}[y]) % 360
+    Path("run.csv").write_text("Run 2,,,,,,\n\n" + table.to_csv(index=False))
+    bench = Workbench("run.csv", family=family, **SETTINGS[family])
+    assert cells(bench, view="Diagnose")[0][0] == "19"  # after a title, a blank and the names
+    shown, variables = pasted(bench, saturating=saturating)
+    assert variables["table"].loc[19, y] == pytest.approx(table.loc[15, y])
+    if family != "circular":
+        order = [thing for thing in shown if isinstance(thing, Picture)][1].figure.axes[1]
+        rows, residuals = order.lines[-1].get_data()
+        assert rows[residuals.argmax()] == 19
+    for way in {"leave_out": "19"}, {"leave_out": "", "options": "skip_rows=[19]"}:
+        assert "Rows used: 38." in turn(bench, **way, view="Fit")
+        fit = pasted(bench, saturating=saturating)[1]["fit"]
+        np.testing.assert_allclose(fit.y, table[y].drop([3, 15]))
+
+
+def test_a_refusal_names_the_row_of_the_file():
+    bench = Workbench()
+    upload(bench, "data.csv", "a,b\n1,0.4\n\n2,0.3\n3,7\n4,0.1\n5,0.1\n")
+    assert "theta[5] is above 1" in turn(bench, family="retention", view="Fit")
+    assert "Row 3 is not among the cases" in turn(bench, leave_out="3")
+    assert "by their numbers" in turn(bench, leave_out="4.5")
+
+
+@pytest.mark.parametrize("index", [None, list("abcde"), [7, 7, 8, 8, 9], [9, 7, 5, 3, 1]])
+def test_a_dataframe_in_place_of_a_file(index):
+    mine = pd.DataFrame({0: [1, 2, 3, 4, 5], "v": [3, 50, 7, 9, 11]}, index)
+    bench = Workbench(mine, leave_out=[7 if index == [9, 7, 5, 3, 1] else 1])
+    np.testing.assert_allclose(pasted(bench, my_table=mine)[1]["fit"].params, [1, 2])
+    assert not [view for view in VIEWS if "Stopped." in turn(bench, view=view)]
+    assert "are for files" in turn(bench, options="skip_rows=[2]")
+    assert "one name of its own" in turn(Workbench(mine[["v", "v"]]))
+
+
+@pytest.mark.filterwarnings("ignore:.*hours and minutes")
+def test_times_become_minutes_or_angles():
+    Path("t.csv").write_text("t,lap,who\n6:00,0:10,a\n6:10,0:15,b\n6:30,0:25,c\n7:00,0:40,d\n")
+    bench = Workbench("t.csv", leave_out=[2])
+    assert "not offered as x or y: who." in turn(bench)
+    assert "t is counted in minutes from the first, 06:00:00." in turn(bench, view="Plot")
+    np.testing.assert_allclose(pasted(bench)[1]["fit"].params, [10, 0.5])
+    turn(bench, family="circular", leave_out="")
+    np.testing.assert_allclose(pasted(bench)[1]["x"], [90, 92.5, 97.5, 105])
+
+
+def test_intervals_at_any_x_are_in_the_original_units():
+    table = simulated(20)[["h", "y"]]
+    bench = Workbench(table, log_x=True, log_y=True, at=[18], view="Intervals")
+    u, v = np.log(table.h), np.log(table.y)
+    line, t = scipy.stats.linregress(u, v), scipy.stats.t.ppf(0.975, 18)
+    centre, sxx = line.intercept + line.slope * np.log(18), np.sum((u - u.mean()) ** 2)
+    h = 1 / 20 + (np.log(18) - u.mean()) ** 2 / sxx
+    reach = t * line.stderr * np.sqrt(sxx * np.array([0, h, h, 1 + h, 1 + h])) * [0, -1, 1, -1, 1]
+    np.testing.assert_allclose(np.float64(cells(bench)[0]), [18, *np.exp(centre + reach)], 1e-4)
+    assert "ln h" in turn(bench) and "beyond the data, where" in turn(bench, at="1e6").split("The code")[0]
+    assert "no logarithm" in turn(bench, at="0")
+
+
+def test_residuals_against_a_column_outside_the_model():
+    bench = Workbench("ethanol", x="E", y="NOx", family="spline", against="C", view="Diagnose")
+    assert 'alt="Scatter plot of residual against C.' in bench.page.value
+    assert "Flagged, as in lesson 5: 4 of 88" in turn(bench) and len(cells(bench)) == 4
+    assert "residual against state" in Workbench(against="state", view="Diagnose").page.value
+
+
+def test_a_stray_cell_is_no_default_and_a_refused_sheet_is_shown():
+    rows = [[None] * 3, ["t\n(s)", "v", "g"], [1, 2, 9.8], [2, "lost", None], [3, 7, None], [4, 8, None]]
+    pd.DataFrame(rows).to_excel("lab.xlsx", header=False, index=False)
+    bench = Workbench("lab.xlsx")
+    assert "row 4 has 'lost'" in turn(bench) and "4  2 | lost" in turn(bench)
+    turn(bench, options="missing='lost'")
+    assert bench.choices.y == "v"
+
+
+def test_an_outlier_does_not_tilt_the_quantile_line():
+    e = np.append(np.random.default_rng(0).normal(size=200), 500)
+    line = plots.diagnostics(stats.fit_polynomial(np.arange(201), e, 0)).figure.axes[2].lines[0]
+    assert np.polyfit(*line.get_data(), 1)[0] == pytest.approx(1, abs=0.15)

@@ -316,3 +316,42 @@ def test_missing_and_oversized_files(tmp_path):
         stream.truncate(100 * 10**6 + 1)
     with pytest.raises(ValueError, match="limit of 100 MB"):
         datasets.read_table(file)
+
+
+def test_cases_can_keep_their_rows_in_the_file():
+    table = read("x,y\ns,m\n1,2\n\n3,4\n5,7\n", skip_rows=[2, 5], row_numbers=True)
+    assert table["x"].to_dict() == {3: 1, 6: 5}
+
+
+@pytest.mark.parametrize("form", ["%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S%p"])
+def test_times_with_no_date(form):
+    times = pd.date_range("2026-01-01", periods=40, freq="31min")
+    assert column([*times.strftime(form), ""]).tolist() == [*(times - times[0]), pd.NaT]
+
+
+def test_what_is_doubtful_in_times_is_told():
+    with pytest.warns(UserWarning, match="hours and minutes"):
+        assert column(["9:05", "14:30"]).dt.total_seconds().tolist() == [32_700, 52_200]
+    with pytest.warns(UserWarning, match="at row 3. If it passes midnight"):
+        column(["23:50:00", "0:10:00"])
+    with pytest.raises(ValueError, match="row 4 has '14:70' among the times"):
+        column(["14:30", "14:50", "14:70"])
+    book = workbook(Data=[["t"], [datetime.time(14, 30)], [datetime.time(14, 30, 20)]])
+    assert read(book, "book.xlsx")["t"].dt.total_seconds().tolist() == [52_200, 52_220]
+
+
+@pytest.mark.parametrize(
+    "cells", [["missed it", "9 swings?"], ["", "", "9 swings?"], ["2 tries", "9 swings?", "odd"]]
+)
+def test_remarks_that_start_with_a_number_are_text(cells):
+    assert column(cells).fillna("").tolist() == cells
+
+
+def test_a_form_above_the_names_is_a_heading():
+    with pytest.warns(UserWarning, match="from row 2"):
+        pd.testing.assert_frame_equal(read("Name:,Sam,Group B\n" + CLEAN), TABLE)
+    assert list(read("x:,y:\n1,2\n")) == ["x:", "y:"]
+    with pytest.warns(UserWarning, match="'Enzyme rates from the second week of …'"):
+        read("Enzyme rates from the second week of February,,\n" + CLEAN)
+    with pytest.raises(ValueError, match="column names in row 1: row 2 has 'x'"):
+        read("By,me\nx,y\n1,2\n")

@@ -1,36 +1,43 @@
 """Take a set of choices through its steps, and lay out the page that one view shows."""
 
 import keyword
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import pandas as pd
+
 from course_lib.activities.own_data import script
 from course_lib.activities.own_data.families import FAMILIES
 from course_lib.activities.own_data.running import Step, listing, paragraph, run
-from course_lib.activities.own_data.script import Choices
-from course_lib.datasets.reader import WORKBOOKS
+from course_lib.activities.own_data.script import MY_TABLE, Choices
+from course_lib.datasets.reader import rows_as_written
 from course_lib.plots.style import ORANGE, RED
 
 VIEWS = ["Table", "Plot", "Fit", "Compare", "Diagnose", "Intervals", "Code"]
 # The code's own variables. A function with one of these names goes by another.
 TAKEN = {"np", "pd", "datasets", "plots", "stats", "display", "print", "len", "table", "chosen"}
 TAKEN |= {"cases", "x", "y", "xlabel", "ylabel", "counts", "numbers", "fit", "fits"}
-TAKEN |= {"errors", "scores", "misses", "at"}
-SHARED = ("file", "options", "rows", "family", "y", "view")
+TAKEN |= {"errors", "scores", "misses", "at", "new", "one", "worst", "flagged", "bands", MY_TABLE}
+TAKEN |= {"min", "words"}
+SHARED = ("file", "options", "rows", "leave_out", "family", "y", "view", "against")
+# Where a fit's refusal names a case. A fit counts its cases from 0, and knows nothing of the file.
+POSITION = re.compile(r"(?<=\[)\d+(?=\] is )|(?<=at row )\d+|(?<=through row )\d+")
 
 
 class Analysis:
     """Remembers recent steps, so a change runs only the code that follows from it."""
 
-    def __init__(self, function: Callable[..., Any] | None = None) -> None:
+    def __init__(self, function: Callable[..., Any] | None, table: pd.DataFrame | None) -> None:
         self.name, imports = getattr(function, "__name__", ""), script.IMPORTS
         is_usable = self.name.isidentifier() and not keyword.iskeyword(self.name)
         if function is not None and (self.name in TAKEN or not is_usable):
             self.name = "my_function"
             imports += "\n\n# First give your function the name my_function."
-        self.imports = run(imports, Step(variables={self.name: function}))
+        self.imports = run(imports, Step(variables={self.name: function, MY_TABLE: table}))
+        self.table = table
         self.run = lru_cache(maxsize=12)(run)
         self.version: object = None
 
@@ -38,6 +45,8 @@ class Analysis:
         """The table as the file now stands, even if it has been saved again."""
 
         def code() -> str:
+            if choices.file == MY_TABLE and self.table is not None:
+                return script.taking(self.table, choices.options)
             file = script.location(choices.file)
             version = file.is_file() and (file, file.stat().st_mtime_ns, file.stat().st_size)
             if version != self.version:
@@ -61,8 +70,7 @@ class Analysis:
         picked = self._then(read, lambda: script.picking(choices, table, predictors))
         if picked.error:
             return [read, picked], []
-        days = frozenset(table.select_dtypes(["datetime", "datetimetz"]))
-        family = FAMILIES[choices.family](choices, picked.variables["cases"], days, self.name)
+        family = FAMILIES[choices.family](choices, table, picked.variables["cases"], self.name)
         done = [read, picked]
         for code in [family.variables] if view == "Plot" else [family.variables, family.fit]:
             done.append(self._then(done[-1], code))
@@ -88,7 +96,7 @@ class Analysis:
         parts = [paragraph(f"Stopped. {step.error}", RED) for step in steps if step.error]
         parts += [paragraph(f"Note. {note}", ORANGE) for note in notes]
         if groundwork[0].error:
-            return "".join([*parts, _ends_of_file(choices.file)])
+            return "".join([*parts, _ends_of_file(choices)])
         if choices.view == "Code":
             advice = "Click the code to select it, and paste it into a cell of this notebook."
             return "".join([*parts, paragraph(advice), listing(self.code(choices))])
@@ -98,9 +106,14 @@ class Analysis:
 
     def _then(self, before: Step, write: Callable[[], str]) -> Step:
         try:
-            return self.run(write(), before)
+            step = self.run(write(), before)
         except (ValueError, OSError) as refusal:
             return Step(error=str(refusal))
+        if step.error and "cases" in before.variables:
+            rows = dict(enumerate(before.variables["cases"].index))
+            error = POSITION.sub(lambda k: str(rows.get(int(k[0]), k[0])), step.error)
+            return replace(step, error=error)
+        return step
 
 
 def controls_of(family: str) -> tuple[str, ...]:
@@ -113,20 +126,22 @@ def in_use(choices: Choices) -> Choices:
     return replace(Choices(), **kept)
 
 
-def _ends_of_file(file: str, first: int = 6, last: int = 3) -> str:
-    """The top and bottom of a small text file, numbered as the reader's messages number them."""
+def _ends_of_file(choices: Choices, first: int = 6, last: int = 3) -> str:
+    """The top and bottom of a small file, numbered as the reader's messages number them."""
     try:
-        path = script.location(file)
-        if path.suffix.lower() in WORKBOOKS or not path.is_file() or path.stat().st_size > 10**7:
+        path = script.location(choices.file)
+        if not path.is_file() or not 0 < path.stat().st_size < 10**7:
             return ""
-        content = path.read_bytes()
+        sheet = (
+            script.parse_options(choices.options).get("sheet")
+            if "sheet" in choices.options
+            else None
+        )
+        rows = list(enumerate(rows_as_written(path, sheet), 1))
     except (ValueError, OSError):
         return ""
-    if not content or b"\0" in content:
-        return ""
-    rows = list(enumerate(content.splitlines(), 1))
     lines = [
-        f"{n:>6}  {row[:100].decode('utf-8-sig', 'replace')}"
+        f"{n:>6}  " + row[:100].rstrip().replace("\t", " | ").replace("\n", " ")
         for n, row in rows[:first] + rows[first:][-last:]
     ]
     lines[first:first] = ["     ⋮"] * (len(rows) > first + last)

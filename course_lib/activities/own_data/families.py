@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from course_lib.activities.own_data.script import Choices, literal, parse_start
+from course_lib.activities.own_data.script import Choices, literal, parse_numbers, time_unit
 
 REFIT_ROWS = 300  # with more, refitting for each case is slow and adds little to s
 PROFILE_ROWS = 5000
@@ -16,27 +16,41 @@ RETENTION_MODELS = ["VG1", "VG2", "VG3", "VG4", "VG5", "K1", "K2"]
 
 SCORE_BY_LEAVING_OUT = """\
 errors = {name: stats.cross_validate(one).mean_square ** 0.5 for name, one in fits.items()}
-scores = {"s": {name: one.sigma for name, one in fits.items()}, "left-out error": errors}
-display(pd.DataFrame(scores).sort_values("left-out error"))"""
+scores = pd.DataFrame({"s": {name: one.sigma for name, one in fits.items()}})
+scores["left-out error"] = pd.Series(errors)"""
 SCORE_BY_S = """\
 print("With so many cases, s is close to the left-out error, and much quicker to find.")
-display(pd.DataFrame({"s": {name: one.sigma for name, one in fits.items()}}).sort_values("s"))"""
+scores = pd.DataFrame({"s": {name: one.sigma for name, one in fits.items()}})"""
 WORST_CASES = """\
-misses = pd.DataFrame({"y": y, "fitted": fit.fitted, "residual": fit.residuals})
-print("The largest residuals, by row of the table:")
-display(misses.loc[misses["residual"].abs().nlargest(3).index])"""
+misses = pd.DataFrame({"fitted": fit.fitted, "residual": fit.residuals}, cases.index)
+worst = misses["residual"].abs().nlargest(3).index
+print("The largest residuals:")"""
 MOST_INFLUENTIAL = """\
-pull = {"leverage": fit.leverage, "Cook's distance": fit.cooks_distance}
-print("The cases that move the fit most, by row of the table:")
-display(pd.DataFrame({"y": y, "residual": fit.residuals, **pull}).nlargest(3, "Cook's distance"))"""
+misses = pd.DataFrame({"residual": fit.residuals, "leverage": fit.leverage}, cases.index)
+misses["Cook's distance"] = fit.cooks_distance
+worst = misses["Cook's distance"].nlargest(3).index
+print("Cook's distance is how far the fit moves without a case. Near 1 is far. The largest:")"""
+FLAGGED = """\
+misses = pd.DataFrame({"fitted": fit.fitted, "residual": fit.residuals}, cases.index)
+flagged = stats.spline_influence(fit)["flagged"].to_numpy()
+worst = misses["residual"][flagged].abs().sort_values(ascending=False).index
+print(f"Flagged, as in lesson 5: {len(worst):,} of {len(y):,}. Expect about 1% of clean cases.")
+print("Such a case has a surprising residual, and pulls hard on the curve or a derivative.")"""
 PARAMETERS = """\
 print("95% confidence intervals, from the standard errors:")
 display(fit.params.to_frame("estimate").join(fit.interval()))"""
 PROFILES = "display(stats.profile(fit))"
-NEW_CASES = """\
-at = np.unique(np.quantile(x, [0, 0.25, 0.5, 0.75, 1]))
-print("95% prediction intervals for one new case:")
-display(fit.band(at, kind="prediction").set_index(pd.Index(at, name=xlabel)))"""
+
+
+def ranking(score: str = "left-out error", n: str = "len(y)") -> str:
+    """The root mean square of n Gaussian errors has a relative spread of about 1 / √(2n)."""
+    return (
+        f'scores = scores.sort_values("{score}")\n'
+        f'scores["% above the best"] = (100 * scores["{score}"] / scores["{score}"].min() - 100)'
+        ".round()\ndisplay(scores)\n"
+        f'print(f"Luck alone moves a score by about {{100 / (2 * {n}) ** 0.5:.2g}}%. Among close '
+        'rivals, prefer the simpler model, or the one with a theory.")'
+    )
 
 
 @dataclass(frozen=True)
@@ -44,12 +58,12 @@ class Family:
     """A curve in one predictor. Each method gives the code of a step."""
 
     choices: Choices
+    table: pd.DataFrame
     cases: pd.DataFrame
-    days: frozenset[str]  # the columns that were dates
     function: str  # the name of the learner's function, if there is one
 
     title: ClassVar[str]
-    controls: ClassVar[tuple[str, ...]] = ("x", "x_unit", "log_x", "y_unit", "log_y")
+    controls: ClassVar[tuple[str, ...]] = ("x", "x_unit", "log_x", "y_unit", "log_y", "at")
     axis: ClassVar[str] = ""  # a further argument for the plots
 
     def variables(self) -> str:
@@ -60,13 +74,16 @@ class Family:
 
     def column(self, name: str, unit: str, log: bool) -> tuple[str, str]:
         """The code for a column's values, and for its label."""
-        unit = "days from the first" if name in self.days else unit.strip()
+        is_time = self.table[name].dtype.kind in "mM"
+        unit = time_unit(self.choices, self.table[name]) if is_time else unit.strip()
         values, label = f"cases[{literal(name)}]", f"{name} ({unit})" if unit else name
         if self.cases[name].dtype.kind == "b":
             values += ".astype(float)"
         if log and self.cases[name].min() <= 0:
             raise ValueError(f"{name!r} goes down to zero or less, which has no logarithm.")
-        return (f"np.log({values})", literal(f"ln {label}")) if log else (values, literal(label))
+        if log:
+            values, label = f"np.log({values}).rename({literal(f'ln {name}')})", f"ln {label}"
+        return values, literal(label)
 
     def plot(self) -> str:
         return f"display(plots.against(y, {{xlabel: x}}, ylabel=ylabel{self.axis}))"
@@ -83,7 +100,7 @@ class Family:
         return f"fits = {{\n{fits}}}\n{self.score()}"
 
     def score(self) -> str:
-        return SCORE_BY_LEAVING_OUT
+        return f"{SCORE_BY_LEAVING_OUT}\n{ranking()}"
 
     def rivals(self) -> dict[str, str]:
         return self.polynomials(4) | self.spline()
@@ -101,13 +118,57 @@ class Family:
         return self.cases[self.choices.x].nunique()
 
     def diagnose(self) -> str:
-        return f"display(plots.diagnostics(fit, x, xlabel=xlabel{self.axis}))\n{self.suspects()}"
+        lines = [self.residuals()]
+        if name := self.choices.against:
+            other = f"table.loc[cases.index, {literal(name)}]"
+            other += ".astype(float)" if self.table[name].dtype.kind in "biuf" else ".map(str)"
+            labels = f'xlabel={literal(name)}, ylabel="residual"'
+            lines.append(f"display(plots.scatter({other}, fit.residuals, {labels}))")
+        lines += [self.suspects(), "display(pd.concat([cases, misses], axis=1).loc[worst])"]
+        lines += ['print("Fitted values and residuals are those of ln y.")'] * self.choices.log_y
+        return "\n".join(lines)
+
+    def residuals(self) -> str:
+        return f"display(plots.diagnostics(fit, x, rows=cases.index, xlabel=xlabel{self.axis}))"
 
     def suspects(self) -> str:
         return WORST_CASES
 
     def intervals(self) -> str:
-        return f"{PARAMETERS}\n{NEW_CASES}"
+        return f"{self.parameters()}\n{self.places()}\n{self.bands()}"
+
+    def parameters(self) -> str:
+        return PARAMETERS
+
+    def places(self) -> str:
+        """The values of x to give intervals at. The learner types and sees them without the ln."""
+        c = self.choices
+        x, label = ("np.exp(x)", 'xlabel.removeprefix("ln ")') if c.log_x else ("x", "xlabel")
+        values = f'np.unique(np.quantile({x}, [0, 0.25, 0.5, 0.75, 1], method="nearest"))'
+        if c.at.strip():
+            numbers = parse_numbers(c.at, "Give values of x with commas between, as in 2.5, 18.")
+            if c.log_x and min(numbers) <= 0:
+                raise ValueError(f"{min(numbers):g} has no logarithm: give values of x above zero.")
+            values = literal(numbers)
+        lines = [f"at = pd.Index({values}, name={label})"]
+        lines.append(f"new = {'np.log' if c.log_x else 'np.array'}(at.tolist())")
+        if c.at.strip():
+            lines.append("if new.min() < x.min() or new.max() > x.max():")
+            lines.append(
+                '    print("You ask beyond the data, where nothing has tested the model.")'
+            )
+        return "\n".join(lines)
+
+    def bands(self) -> str:
+        """The exponential of the mean of ln y is the median of y."""
+        centre, back = ("median", "np.exp(bands)") if self.choices.log_y else ("mean", "bands")
+        unit = 'ylabel.removeprefix("ln ")' if self.choices.log_y else "ylabel"
+        return (
+            'one = fit.band(new, kind="prediction")[["lower", "upper"]]\n'
+            f'bands = pd.concat({{"the {centre}": fit.band(new), "one new case": one}}, axis=1)\n'
+            f'print("95% confidence and prediction intervals for " + {unit} + ":")\n'
+            f"display({back}.set_index(at))"
+        )
 
 
 class Polynomial(Family):
@@ -165,14 +226,18 @@ class Terms(Family):
             f"models = stats.all_subsets(terms, y{', keep=list(X)' * bool(self.products())})\n"
             'models["left-out error"] = (models["press"] / len(y)) ** 0.5\n'
             'print(f"The best of {len(models):,} subsets:")\n'
-            'display(models.nsmallest(6, "press")[["terms", "left-out error", "adj_r2", "bic"]])'
+            'scores = models.nsmallest(6, "press").set_index("terms")\n'
+            f'scores = scores[["adj_r2", "bic", "left-out error"]]\n{ranking()}'
         )
 
-    def diagnose(self) -> str:
+    def residuals(self) -> str:
         return (
-            "display(plots.diagnostics(fit))\n"
-            f'display(plots.against(fit.residuals, dict(X), ylabel="residual"))\n{MOST_INFLUENTIAL}'
+            "display(plots.diagnostics(fit, rows=cases.index))\n"
+            'display(plots.against(fit.residuals, dict(X), ylabel="residual"))'
         )
+
+    def suspects(self) -> str:
+        return MOST_INFLUENTIAL
 
     def intervals(self) -> str:
         return PARAMETERS
@@ -180,15 +245,15 @@ class Terms(Family):
 
 class Nonlinear(Family):
     def score(self) -> str:
-        return SCORE_BY_LEAVING_OUT if len(self.cases) <= REFIT_ROWS else SCORE_BY_S
+        return super().score() if len(self.cases) <= REFIT_ROWS else f"{SCORE_BY_S}\n{ranking('s')}"
 
-    def intervals(self) -> str:
-        return f"{PROFILES if len(self.cases) <= PROFILE_ROWS else PARAMETERS}\n{NEW_CASES}"
+    def parameters(self) -> str:
+        return PROFILES if len(self.cases) <= PROFILE_ROWS else PARAMETERS
 
 
 class Retention(Nonlinear):
     title = "a retention model"
-    controls = ("x", "x_unit", "y_unit", "model")
+    controls = ("x", "x_unit", "y_unit", "model", "at")
     axis = ", log_axis=True"
 
     def variables(self) -> str:
@@ -212,8 +277,8 @@ class Retention(Nonlinear):
             ]
         lines += [
             'scores["left-out error"] = scores["cv"] ** 0.5',
-            'scores = scores.set_index("model").sort_values("cv")',
-            'display(scores[["rss", "left-out error", "note"]])',
+            'scores = scores.set_index("model")[["note", "rss", "left-out error"]]',
+            ranking(n=f"min(len(y), {RETENTION_ROWS})"),
         ]
         return "\n".join(lines)
 
@@ -227,7 +292,8 @@ class Function(Nonlinear):
             raise ValueError(
                 "Define your function in a cell, and pass it in: Workbench(function=its_name)."
             )
-        start = literal(parse_start(self.choices.start))
+        advice = "Give a starting value for each parameter, as in 200, 0.1."
+        start = literal(parse_numbers(self.choices.start, advice))
         return f"fit = stats.fit_nonlinear({self.function}, x, y, start={start})"
 
     def rivals(self) -> dict[str, str]:
@@ -247,19 +313,14 @@ class Spline(Family):
         return super().rivals() | {f"spline with {df} df" if df else "spline by GCV": "fit"}
 
     def suspects(self) -> str:
-        return (
-            "influence = stats.spline_influence(fit).set_index(cases.index)\n"
-            'flagged = influence[influence["flagged"]].drop(columns="flagged")\n'
-            'print(f"Flagged: {len(flagged):,} of {len(y):,}. Expect about 1% of clean cases.")\n'
-            'display(flagged.nlargest(3, "value").add_prefix("influence on "))'
-        )
+        return FLAGGED
 
     def intervals(self) -> str:
         return (
-            "at = np.unique(np.quantile(x, [0, 0.25, 0.5, 0.75, 1]))\n"
-            'bands = {"curve": fit.band(at), "slope": fit.band(at, derivative=1)}\n'
-            'print("95% confidence intervals for the curve and its slope:")\n'
-            "display(pd.concat(bands, axis=1).set_index(pd.Index(at, name=xlabel)))"
+            f"{self.places()}\n"
+            'bands = {"curve": fit.band(new), "slope": fit.band(new, derivative=1)}\n'
+            'print(f"95% confidence intervals for {ylabel}, and its slope against {xlabel}:")\n'
+            "display(pd.concat(bands, axis=1).set_index(at))"
         )
 
 
@@ -294,8 +355,8 @@ class Circular(Family):
             'display(pd.DataFrame({"mean cosine w": w}))'
         )
 
-    def diagnose(self) -> str:
-        return f"display(plots.circular_residuals(fit, xlabel=xlabel))\n{WORST_CASES}"
+    def residuals(self) -> str:
+        return "display(plots.circular_residuals(fit, xlabel=xlabel))"
 
     def intervals(self) -> str:
         return PARAMETERS

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from course_lib.plots import Picture
+from course_lib.plots.style import course_style
 from course_lib.stats.display import Result, number, without_maths
 
 
@@ -37,11 +38,19 @@ def run(code: str, before: Step) -> Step:
 
 def as_html(thing: Any) -> str:
     if isinstance(thing, Picture):
+        with course_style():  # laid out beforehand, a figure is drawn once and not twice
+            if engine := thing.figure.get_layout_engine():
+                engine.execute(thing.figure)
+                thing.figure.set_layout_engine(None)
         return thing._repr_mimebundle_()["text/html"]
     if isinstance(thing, Result):
         return thing._repr_html_()
     if isinstance(thing, pd.DataFrame):
-        table = thing.to_html(float_format=_in_full, border=0, max_rows=60, max_cols=30, na_rep="")
+        table = thing.to_html(float_format=_in_full, border=0, max_rows=100, max_cols=30, na_rep="")
+        if len(thing) > 12:
+            table = (
+                f'<div style="max-height: 270px; overflow: auto; margin-bottom: 1em">{table}</div>'
+            )
         return "" if thing.empty else without_maths(table)
     return paragraph(str(thing))
 

@@ -18,7 +18,8 @@ IMPORTS = """import numpy as np
 import pandas as pd
 
 from course_lib import datasets, plots, stats"""
-OPTIONS = list(signature(datasets.read_table).parameters)[1:]
+OPTIONS = [p for p in signature(datasets.read_table).parameters if p not in ("path", "row_numbers")]
+MY_TABLE = "my_table"  # the code's name for a DataFrame that was passed in place of a file
 EXAMPLES = {name: datasets.path(name) for name in datasets.names()}
 EXAMPLES["lab_export"] = datasets.LAB_EXPORT
 
@@ -30,6 +31,7 @@ class Choices:
     file: str = "puromycin"  # a path, or the name of an example
     options: str = ""  # for read_table, as typed
     rows: tuple[Any, ...] = ()  # a column, and the value that it must have
+    leave_out: str = ""  # row numbers, as typed
     family: str = "polynomial"
     y: str = ""
     x: str = ""
@@ -45,6 +47,8 @@ class Choices:
     df: int = 0  # 0 lets GCV choose
     angles: str = "degrees"
     view: str = "Table"
+    against: str = ""  # a further column to plot the residuals against
+    at: str = ""  # values of x, as typed
 
 
 def literal(value: Any) -> str:
@@ -67,12 +71,24 @@ def reading(choices: Choices) -> str:
     if location(choices.file) == EXAMPLES.get(choices.file):
         file = "datasets.LAB_EXPORT" if choices.file == "lab_export" else f"datasets.path({file})"
     options = [f"{name}={literal(value)}" for name, value in parse_options(choices.options).items()]
-    return f"table = datasets.read_table({', '.join([file, *options])})"
+    return f"table = datasets.read_table({', '.join([file, *options])}, row_numbers=True)"
+
+
+def taking(table: pd.DataFrame, options: str) -> str:
+    """In place of reading, for a DataFrame. Its row labels stay if they can serve as numbers."""
+    if options.strip():
+        raise ValueError("Reading options are for files: clear them.")
+    if not table.columns.map(str).is_unique or table.columns.nlevels > 1:
+        raise ValueError("Give each column of your table one name of its own.")
+    is_numbered = table.index.is_unique and table.index.dtype.kind in "iu"
+    renumber = "" if is_numbered else f".reset_index({'drop=True' * (not any(table.index.names))})"
+    comment = f"# First give your table the name {MY_TABLE}."
+    return f"{comment}\ntable = {MY_TABLE}{renumber}.rename(columns=str)"
 
 
 def parse_options(text: str) -> dict[str, Any]:
     """Options typed as in a call. They are read as plain values, and never run."""
-    advice = 'Type the options with commas between them, as in skip_rows=[2, 9], missing="ND".'
+    advice = 'Type the options with text in quotes and commas between: skip_rows=[2], missing="ND".'
     try:
         call: Any = ast.parse(f"options({text})", mode="eval").body
         options = {option.arg: ast.literal_eval(option.value) for option in call.keywords}
@@ -87,15 +103,18 @@ def parse_options(text: str) -> dict[str, Any]:
     return options
 
 
-def parse_start(text: str) -> list[float]:
+def parse_numbers(text: str, advice: str, kind: type = float) -> list[Any]:
     try:
-        return [float(value) for value in text.strip("[]() ,").split(",")]
+        numbers = [kind(value) for value in text.strip("[]() ,").split(",")]
     except ValueError:
-        raise ValueError("Give a starting value for each parameter, as in 200, 0.1.") from None
+        raise ValueError(advice) from None
+    if not all(abs(number) < float("inf") for number in numbers):
+        raise ValueError(advice)
+    return numbers
 
 
 def picking(choices: Choices, table: pd.DataFrame, predictors: list[str]) -> str:
-    """The rows and columns in use, with dates as days. Only a gap in those columns costs a row."""
+    """The rows and columns in use, with times counted. Only a gap in those columns costs a row."""
     if not (choices.y and predictors and all(predictors)):
         raise ValueError("Choose a response and a predictor. Both must be columns of numbers.")
     if choices.y in predictors:
@@ -103,22 +122,55 @@ def picking(choices: Choices, table: pd.DataFrame, predictors: list[str]) -> str
     columns = [*predictors, choices.y]
     if table[columns].dropna().empty:
         raise ValueError("No row has a value in all of those columns.")
-    rows = "table"
+    rows, offered = "table", table.index
     if choices.rows:
         column, value = map(literal, choices.rows)
         rows = f"table[table[{column}] == {value}]"
-    lines = [f"chosen = {rows}[{literal(columns)}]", "cases = chosen.dropna().copy()"]
+        offered = offered[table[choices.rows[0]].isin(choices.rows[1:])]
+    lines = [f"chosen = {rows}[{literal(columns)}]"]
+    said = "Rows used: {len(cases):,}. Left out for a gap: {len(chosen) - len(cases):,}."
+    if choices.leave_out.strip():
+        advice = "Give the rows to leave out by their numbers, with commas between: 7, 20."
+        numbers = sorted(set(parse_numbers(choices.leave_out, advice, int)))
+        if absent := [n for n in numbers if n not in offered]:
+            raise ValueError(f"Row {absent[0]} is not among the cases, so it cannot be left out.")
+        lines.append(f"chosen = chosen.drop({numbers})")
+        said += f" Left out by you: row {', '.join(map(str, numbers))}."
+    lines += ["cases = chosen.dropna().copy()", f'print(f"{said}")']
     for name in columns:
-        if table[name].dtype.kind == "M":
-            dates = f"cases[{literal(name)}]"
-            lines.append(f"{dates} = ({dates} - {dates}.min()) / pd.Timedelta(days=1)")
-    lines.append(
-        'print(f"Rows used: {len(cases):,}. Left out for a gap: {len(chosen) - len(cases):,}.")'
-    )
+        if table[name].dtype.kind in "mM":
+            lines += _counting_time(choices, table[name])
     return "\n".join(lines)
 
 
-SEE_THE_TABLE = """display(table if len(table) <= 8 else table.iloc[[0, 1, 2, 3, -2, -1]])
+def _counting_time(choices: Choices, times: pd.Series) -> list[str]:
+    """Zero is the whole table's earliest, so that it does not move when cases are left out."""
+    name, unit = literal(times.name), time_unit(choices, times)
+    values, step = f"cases[{name}]", "days=1" if times.dtype.kind == "M" else "minutes=1"
+    said = f"{times.name} is counted in {unit}"
+    if unit == choices.angles:
+        turn = "360" if unit == "degrees" else "2 * np.pi"
+        count, said = f"{values} / pd.Timedelta(days=1) % 1 * {turn}", f"{said}, a turn to a day"
+    elif unit == "minutes":
+        count = f"{values} / pd.Timedelta({step})"
+    else:
+        count = f"({values} - table[{name}].min()) / pd.Timedelta({step})"
+        said += f", {times.min()}".replace(" 0 days", "")
+    return [f"{values} = {count}", f"print({literal(said + '.')})"]
+
+
+def time_unit(choices: Choices, times: pd.Series) -> str:
+    """What a column of dates or times is counted in. A time as the response keeps its own zero."""
+    if times.dtype.kind == "M":
+        return "days from the first"
+    if choices.family == "circular":
+        return choices.angles
+    return "minutes" if times.name == choices.y else "minutes from the first"
+
+
+SEE_THE_TABLE = """display(table)
 counts = {"filled": table.count(), "missing": table.isna().sum(), "distinct": table.nunique()}
-numbers = table.select_dtypes("number")
-display(pd.DataFrame({**counts, "least": numbers.min(), "most": numbers.max()}, table.columns))"""
+numbers = table.select_dtypes(["number", "bool", "datetime", "datetimetz"])
+display(pd.DataFrame({**counts, "least": numbers.min(), "most": numbers.max()}, table.columns))
+if words := [name for name in table if name not in numbers]:
+    print(f"Read as text, so not offered as x or y: {', '.join(words)}.")"""

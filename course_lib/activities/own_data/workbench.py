@@ -9,18 +9,20 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import pandas as pd
 from IPython.display import display
 
 from course_lib.activities.own_data.analysis import VIEWS, Analysis, controls_of
 from course_lib.activities.own_data.families import FAMILIES, RETENTION_MODELS
 from course_lib.activities.own_data.running import paragraph
-from course_lib.activities.own_data.script import EXAMPLES, Choices
+from course_lib.activities.own_data.script import EXAMPLES, MY_TABLE, Choices
 from course_lib.activities.own_data.upload import Upload
 from course_lib.activities.shell import HIDE_DEAD_WIDGET, WIDGET_VIEW
 from course_lib.plots.style import RED
 
-FROM_THE_TABLE = ("rows", "x", "y", "terms")  # these controls offer what the table holds
+FROM_THE_TABLE = ("rows", "x", "y", "terms", "against")  # these controls offer what the table holds
+OF_ONE_VIEW = {"against": "Diagnose", "at": "Intervals"}
 MOST_GROUPS = 12
 PAGE = '<div class="course-page jp-RenderedHTMLCommon mathjax_ignore">{}</div>'
 
@@ -28,14 +30,14 @@ PAGE = '<div class="course-page jp-RenderedHTMLCommon mathjax_ignore">{}</div>'
 class Workbench:
     """Read a file, choose a model, and see its fit, rivals, diagnostics, intervals and code.
 
-    file: a path, or the name of one of the course's data sets.
+    file: a path, a DataFrame, or the name of one of the course's data sets.
     function: your own f(x, *params), with a `start` for each parameter.
     The other controls can be set too, by the names in `Choices`: x="time", family="spline".
     """
 
     def __init__(
         self,
-        file: str | os.PathLike[str] = Choices.file,
+        file: str | os.PathLike[str] | pd.DataFrame = Choices.file,
         *,
         function: Callable[..., Any] | None = None,
         start: Sequence[float] = (),
@@ -49,14 +51,19 @@ class Workbench:
                 raise ValueError("function should be a function's name, with no brackets after it.")
             start = start if len(start) else [1] * (len(signature(function).parameters) - 1)
             settings = {"family": "function"} | settings
+        table, file = (file.copy(), MY_TABLE) if isinstance(file, pd.DataFrame) else (None, file)
+        if not isinstance(file, str | os.PathLike):
+            raise ValueError(f"file is a {type(file).__name__}: give a path or a DataFrame.")
         examples = {path: name for name, path in EXAMPLES.items()}
         settings |= {
             "file": examples.get(Path(file), str(file)),
             "start": ", ".join(map(str, start)),
         }
+        for name in settings.keys() & {"at", "leave_out"}:
+            settings[name] = ", ".join(map(str, np.ravel(settings[name])))
         settings = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
         self.first, self._setting = Choices(**settings), False
-        self.analysis, self.widgets = Analysis(function), _controls()
+        self.analysis, self.widgets = Analysis(function, table), _controls()
         self.upload = Upload(self._use_file, lambda why: self._show(paragraph(why, RED)))
         self.reset_button = ipywidgets.Button(description="Reset", layout={"width": "6em"})
         self.reset_button.on_click(lambda _: self.reset())
@@ -88,9 +95,10 @@ class Workbench:
         self.page.add_class("course-waiting")
         try:
             self._offer_columns(self.analysis.read(self.choices).variables.get("table"))
-            in_use = controls_of(self.choices.family)
+            view, in_use = self.choices.view, controls_of(self.choices.family)
             for name, widget in self.widgets.items():
-                widget.layout.display = None if name in in_use else "none"
+                is_shown = name in in_use and OF_ONE_VIEW.get(name, view) == view
+                widget.layout.display = None if is_shown else "none"
             self._show(self.analysis.page(self.choices))
         finally:
             self._setting = False
@@ -125,17 +133,23 @@ class Workbench:
         if table is None or table is self._table:
             return
         wanted, self._table = self._wanted if self._table is None else self.choices, table
-        usable = [name for name, column in table.items() if column.dtype.kind in "biufM"]
-        x = wanted.x if wanted.x in usable else next((n for n in usable if n != wanted.y), None)
-        y = wanted.y if wanted.y in usable else next((n for n in usable[::-1] if n != x), None)
+        usable = [name for name, column in table.items() if column.dtype.kind in "biufmM"]
+        filled = table[usable].count()
+        full = [name for name in usable if 2 * filled[name] >= filled.max()]  # not a stray cell
+        xs, ys = [wanted.x, *full, *usable], [wanted.y, *full[::-1], *usable]
+        x = next((n for n in xs if n in usable and (n == wanted.x or n != wanted.y)), None)
+        y = next((n for n in ys if n in usable and (n == wanted.y or n != x)), None)
         terms = [name for name in wanted.terms if name in usable] or ([x] if x else [])
-        groups = [
-            ("all", ()),
-            *((f"{name} = {value}", (name, value)) for name, value in _groups(table)),
-        ]
-        rows = wanted.rows if wanted.rows in dict(groups).values() else ()
-        for name, value in {"x": x, "y": y, "terms": terms, "rows": rows}.items():
-            self.widgets[name].options = groups if name == "rows" else usable
+        groups = _groups(table)
+        others = [n for n in table if table[n].dtype.kind in "biuf" or n in dict(groups)]
+        menus = {
+            "rows": [("all", ()), *((f"{n} = {value}", (n, value)) for n, value in groups)],
+            "against": [("no other column", ""), *((n, n) for n in others)],
+        }
+        rows = wanted.rows if wanted.rows in groups else ()
+        against = wanted.against if wanted.against in others else ""
+        for name, value in zip(FROM_THE_TABLE, (rows, x, y, terms, against), strict=True):
+            self.widgets[name].options = menus.get(name, usable)
             self.widgets[name].value = value
 
     def _show(self, html: str) -> None:
@@ -145,10 +159,10 @@ class Workbench:
         """Show the widget, and a static view that the widget hides for as long as it is live."""
         choices = self.choices
         self.upload.still = f"course-still-{zlib.crc32(repr(choices).encode())}"
-        file, *others, view = self.widgets.values()
+        file, *others, view, against, at = self.widgets.values()
         controls = [file, self.upload, self.reset_button, *others]
         rows = ipywidgets.HBox(controls, layout={"flex_flow": "row wrap"})
-        box = ipywidgets.VBox([rows, view, self.page]).add_class("course-workbench")
+        box = ipywidgets.VBox([rows, view, against, at, self.page]).add_class("course-workbench")
         caption = f"The workbench's {choices.view} view of {choices.file}."
         still = (
             f'<div class="course-still {self.upload.still}">{self.page.value}'
@@ -161,7 +175,7 @@ class Workbench:
 
 def _groups(table: pd.DataFrame) -> list[tuple[str, Any]]:
     """Each value of every column that sorts the rows into a few groups."""
-    labels = {name: x.dropna().unique() for name, x in table.items() if x.dtype.kind not in "fM"}
+    labels = {name: x.dropna().unique() for name, x in table.items() if x.dtype.kind not in "fmM"}
     most = min(MOST_GROUPS, len(table) // 3)
     return [
         (n, v) for n, values in labels.items() if 1 < len(values) <= most for v in values.tolist()
@@ -188,6 +202,7 @@ def _controls() -> dict[str, Any]:
         "options": text("Reading options", 'such as skip_rows=[2], missing="ND"; then Enter', 764),
         "family": menu("Family", {name: family.title for name, family in FAMILIES.items()}),
         "rows": menu("Rows", {}),
+        "leave_out": text("Leave out rows", "for a sensitivity check: 7, 20; then Enter", 764),
         "y": menu("Response, y", {}),
         "y_unit": text("Unit of y", "", 220),
         "log_y": switch("Use ln y"),
@@ -204,4 +219,6 @@ def _controls() -> dict[str, Any]:
         ),
         "angles": menu("Angles are in", {unit: unit for unit in ("degrees", "radians")}),
         "view": ipywidgets.ToggleButtons(options=views, style={"button_width": "105px"}),
+        "against": menu("Also against", {}),
+        "at": text("At x =", "such as 2.5, 18; then Enter"),
     }
