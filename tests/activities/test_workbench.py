@@ -341,7 +341,10 @@ def test_intervals_at_any_x_are_in_the_original_units():
     h = 1 / 20 + (np.log(18) - u.mean()) ** 2 / sxx
     reach = t * line.stderr * np.sqrt(sxx * np.array([0, h, h, 1 + h, 1 + h])) * [0, -1, 1, -1, 1]
     np.testing.assert_allclose(np.float64(cells(bench)[0]), [18, *np.exp(centre + reach)], 1e-4)
-    assert "ln h" in turn(bench) and "beyond the data, where" in turn(bench, at="1e6").split("The code")[0]
+    assert (
+        "ln h" in turn(bench)
+        and "beyond the data, where" in turn(bench, at="1e6").split("The code")[0]
+    )
     assert "no logarithm" in turn(bench, at="0")
 
 
@@ -353,7 +356,14 @@ def test_residuals_against_a_column_outside_the_model():
 
 
 def test_a_stray_cell_is_no_default_and_a_refused_sheet_is_shown():
-    rows = [[None] * 3, ["t\n(s)", "v", "g"], [1, 2, 9.8], [2, "lost", None], [3, 7, None], [4, 8, None]]
+    rows = [
+        [None] * 3,
+        ["t\n(s)", "v", "g"],
+        [1, 2, 9.8],
+        [2, "lost", None],
+        [3, 7, None],
+        [4, 8, None],
+    ]
     pd.DataFrame(rows).to_excel("lab.xlsx", header=False, index=False)
     bench = Workbench("lab.xlsx")
     assert "row 4 has 'lost'" in turn(bench) and "4  2 | lost" in turn(bench)
