@@ -35,7 +35,8 @@ def against(
         axes, x = figure.add_subplot(rows, columns, k + 1, xlabel=label), as_vector(column, label)
         _draw_cases(axes, x, y)
         axes.set_ylabel("" if k % columns else ylabel)
-        axes.locator_params(nbins=6 if columns == 1 else 4)
+        axes.locator_params(axis="x", nbins=6 if columns == 1 else 4)
+        axes.locator_params(axis="y", nbins=6)
         if k % columns:
             axes.sharey(figure.axes[0])
             axes.yaxis.set_visible(False)
@@ -150,7 +151,7 @@ def _set_log_axis(axes: Axes, x: Vector) -> None:
     levels = np.unique(x)
     gaps = np.diff(axes.xaxis.get_transform().transform(levels))
     if are_few := len(gaps) > 0 and gaps.min() > gaps.sum() / 7:  # each has room for a label
-        axes.set_xticks(levels, [f"{level:.4g}" for level in levels])
+        axes.set_xticks(levels, [f"{level:.4g}" for level in levels], fontsize=7.5)
     if are_few or not 0 < x.max() < 10 * x.min():
         axes.xaxis.minorticks_off()
 

@@ -369,6 +369,7 @@ def test_a_stray_cell_is_no_default_and_a_refused_sheet_is_shown():
     assert "row 4 has 'lost'" in turn(bench) and "4  2 | lost" in turn(bench)
     turn(bench, options="missing='lost'")
     assert bench.choices.y == "v"
+    assert Workbench("wind_milwaukee").choices.x == "dir_6am_deg"  # and not its column "case"
 
 
 def test_an_outlier_does_not_tilt_the_quantile_line():

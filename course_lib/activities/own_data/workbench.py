@@ -24,6 +24,7 @@ from course_lib.plots.style import RED
 FROM_THE_TABLE = ("rows", "x", "y", "terms", "against")  # these controls offer what the table holds
 OF_ONE_VIEW = {"against": "Diagnose", "at": "Intervals"}
 MOST_GROUPS = 12
+LABELS = {"#", "case", "id", "index", "no", "no.", "row", "run", "sample", "trial"}  # poor defaults
 PAGE = '<div class="course-page jp-RenderedHTMLCommon mathjax_ignore">{}</div>'
 
 
@@ -136,6 +137,7 @@ class Workbench:
         usable = [name for name, column in table.items() if column.dtype.kind in "biufmM"]
         filled = table[usable].count()
         full = [name for name in usable if 2 * filled[name] >= filled.max()]  # not a stray cell
+        full = [name for name in full if name.lower() not in LABELS]
         xs, ys = [wanted.x, *full, *usable], [wanted.y, *full[::-1], *usable]
         x = next((n for n in xs if n in usable and (n == wanted.x or n != wanted.y)), None)
         y = next((n for n in ys if n in usable and (n == wanted.y or n != x)), None)
