@@ -13,7 +13,7 @@ from course_lib.activities.own_data import script
 from course_lib.activities.own_data.families import FAMILIES
 from course_lib.activities.own_data.running import Step, listing, paragraph, run
 from course_lib.activities.own_data.script import MY_TABLE, Choices
-from course_lib.datasets.reader import rows_as_written
+from course_lib.datasets.reader import WORKBOOKS, rows_as_written
 from course_lib.plots.style import ORANGE, RED
 
 VIEWS = ["Table", "Plot", "Fit", "Compare", "Diagnose", "Intervals", "Code"]
@@ -130,7 +130,8 @@ def _ends_of_file(choices: Choices, first: int = 6, last: int = 3) -> str:
     """The top and bottom of a small file, numbered as the reader's messages number them."""
     try:
         path = script.location(choices.file)
-        if not path.is_file() or not 0 < path.stat().st_size < 10**7:
+        most = 10**6 if path.suffix.lower() in WORKBOOKS else 10**7  # bytes that are read quickly
+        if not path.is_file() or not 0 < path.stat().st_size < most:
             return ""
         sheet = (
             script.parse_options(choices.options).get("sheet")
