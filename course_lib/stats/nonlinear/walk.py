@@ -109,7 +109,7 @@ def _walk(fit: NonlinearFit, j: int, way: int, critical: float) -> Walk:
     model, home = fit.problem.model.holding(j, fit.solution.u)
     bound, heading = (model.upper if way > 0 else model.lower)[j, 0], fit.solution.heading[j, 0]
     inner = last = Point(0.0, home[:, 0])
-    points, outer, strides = [inner], None, 0.0
+    points, outer, strides, successes = [inner], None, 0.0, 0
     slope, step = _first_step(fit, model, j, critical)
     first = step
     while heading != way and inner.u[j] != bound and strides < FAR:
@@ -125,15 +125,19 @@ def _walk(fit: NonlinearFit, j: int, way: int, critical: float) -> Walk:
                 stride = 0.99 * abs(here)  # do not leap zero, beyond which may lie a mirror image
             value = here + way * min(step, stride)
             value = bound if way * value >= way * bound else value
+        elif successes >= 3 and step == np.inf:  # is the outer point only a failed fit? Retry it.
+            value, outer, successes = outer.u[j], None, 0
         else:
             value = last.u[j] + way * step
             if not way * here < way * value < way * outer.u[j]:
                 value = (here + outer.u[j]) / 2
-        point = yield Question(value, [inner.u, last.u + slope * (value - last.u[j])])
+        point = yield Question(value, [inner.u, inner.u + slope * (value - here)])
+        if point.tau < critical:
+            slope, successes = (point.u - inner.u) / (value - here), successes + 1
         moved = abs(value - last.u[j])
         gradient = way * (point.tau - last.tau) / (value - last.u[j])
         step = (critical - point.tau) / gradient if 0 < gradient < np.inf else np.inf
-        slope, last = (point.u - last.u) / (value - last.u[j]), point
+        last = point
         inner, outer = (point, outer) if point.tau < critical else (inner, point)
         points.append(point)
         smooth = abs(point.tau - critical) < 1e-4 and abs(step) < 1e-3 * abs(value - home[j, 0])
