@@ -21,6 +21,10 @@ def main(argv: list[str] | None = None) -> None:
             from course_lib.teaching.start import start
 
             start(rest, Path(DEFAULT_FOLDER), solutions=not arguments.no_solutions)
+        elif arguments.job == "build" and arguments.site:
+            from course_lib.teaching.site import build_site
+
+            print(build_site(Path(), arguments.site))
         elif arguments.job == "build":
             from course_lib.teaching.build import build
 
@@ -71,7 +75,9 @@ def _parser() -> argparse.ArgumentParser:
     progress.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="your course folder")
 
     build = jobs.add_parser("build", help="for authors: run the notebooks and remake exercises/")
-    build.add_argument("lessons", metavar="LESSON", nargs="*", type=int, help="default: all")
+    add = build.add_mutually_exclusive_group().add_argument
+    add("lessons", metavar="LESSON", nargs="*", type=int, default=[], help="default: all")
+    add("--site", metavar="DIR", type=Path, help="build the web edition instead, running nothing")
 
     _add_assign(jobs.add_parser("assign", help="for instructors: make a handout for each student"))
     _add_grade(jobs.add_parser("grade", help="for instructors: mark the notebooks handed in"))

@@ -1,0 +1,91 @@
+"""Notebooks made ready for a web page, and the glossary that is gathered from them."""
+
+import re
+from collections import defaultdict
+from html import escape, unescape
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from course_lib.teaching.generate import MARKER, without_solutions
+from course_lib.teaching.notebooks import CourseError, Notebook, read
+
+COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+SUMMARY = re.compile(r"<summary>.*?</summary>", re.DOTALL)
+PICTURE = re.compile(r'<img alt="([^"]*)" width="(\d+)"')
+GLOSSARY = re.compile(r"^#+ Glossary\s+\|.*\n\|[-:| ]+\n((?:\|.*\n?)+)", re.MULTILINE)
+READING_COPY = (
+    "{.reading-copy}\nThis page is for reading. To run the cells, move the controls and have your "
+    "answers checked, [install the course](../index.md)."
+)
+
+
+def lesson(path: Path) -> Notebook:
+    return _for_the_web(nbformat.from_dict(read(path)))
+
+
+def exercises(solutions: Path) -> Notebook:
+    """Each question with its blank answer, and then its solution and explanation in one fold."""
+    notebook = nbformat.from_dict(read(solutions))
+    blanks = {cell.id: cell.source for cell in without_solutions(notebook).cells}
+    shown = [cell for cell in notebook.cells if not _grade_id(cell).startswith("check-")]
+    notebook.cells = []
+    for is_secret, group in groupby(shown, lambda cell: cell.source != blanks.get(cell.id)):
+        cells = list(group)
+        if is_secret:
+            starts = [new_code_cell(blanks[cell.id]) for cell in cells if cell.cell_type == "code"]
+            for cell in cells:
+                lines = cell.source.split("\n")
+                cell.source = "\n".join(line for line in lines if not MARKER.search(line))
+            fold = new_markdown_cell('<details class="solution"><summary>Solution</summary>')
+            cells = [*starts, fold, *cells, new_markdown_cell("</details>")]
+        notebook.cells += cells
+    return _for_the_web(notebook)
+
+
+def glossary(lessons: list[Path]) -> str:
+    """Every lesson's terms in one list. A term that several define has each of their meanings."""
+    meanings = defaultdict(list)
+    for path in lessons:
+        text = "\n\n".join(COMMENT.sub("", cell["source"]) for cell in read(path)["cells"])
+        link = f"[Lesson&nbsp;{int(path.name[:2])}](notebooks/{path.name})"
+        for row in "".join(GLOSSARY.findall(text)).splitlines():
+            cells = [cell.strip().replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", row)[1:-1]]
+            if len(cells) != 2:
+                raise CourseError(f"In {path.name}, this is not a term and its meaning: {row}")
+            meanings[cells[0]].append(f": {cells[1].removesuffix('.')}. {link}\n")
+    terms = sorted(meanings, key=lambda term: re.sub(r"[^\w ]", "", term).casefold())
+    return "# Glossary\n\n" + "\n".join(f"{term}\n{''.join(meanings[term])}" for term in terms)
+
+
+def _grade_id(cell: Any) -> str:
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
+def _for_the_web(notebook: Notebook) -> Notebook:
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = SUMMARY.sub(_with_maths, COMMENT.sub("", cell.source))
+        for output in cell.get("outputs", []):
+            _picture_as_file(output)
+    title, _, rest = notebook.cells[0].source.partition("\n")
+    notebook.cells[0].source = f"{title}\n\n{READING_COPY}\n\n{rest}"
+    return notebook
+
+
+def _with_maths(summary: re.Match[str]) -> str:
+    """Markdown leaves the inside of an HTML tag alone, where Jupyter finds mathematics."""
+    return re.sub(
+        r"\$(.+?)\$", lambda tex: rf'<span class="math">\({escape(tex[1])}\)</span>', summary[0]
+    )
+
+
+def _picture_as_file(output: Any) -> None:
+    """Keep the PNG, which becomes a file of its own, and give it the HTML's alt text and width."""
+    data = output.get("data", {})
+    if "image/png" in data and (tag := PICTURE.match("".join(data.get("text/html", "")))):
+        output["data"] = {"image/png": data["image/png"]}
+        output["metadata"] = {"image/png": {"alt": unescape(tag[1]), "width": tag[2]}}

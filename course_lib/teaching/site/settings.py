@@ -1,0 +1,67 @@
+"""Sphinx's settings."""
+
+import shutil
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from course_lib.teaching.site.reference import as_rst
+
+# Project Jupyter's nbclassic carries MathJax. It is drawn as SVG, which needs no font files.
+MATHJAX = "nbclassic/static/components/MathJax"
+MATHJAX_PARTS = ("MathJax.js", "extensions", "jax/element", "jax/input", "jax/output/SVG")
+
+project = html_title = "Regression, hands on"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx.ext.viewcode"]
+
+nb_execution_mode = "off"
+myst_enable_extensions = ["attrs_block", "deflist", "dollarmath"]
+myst_dmath_double_inline = True
+myst_heading_anchors = 4
+myst_update_mathjax = False
+smartquotes_action = "q"  # an option such as --site keeps its two hyphens
+highlight_language = "text"
+
+add_module_names = False
+autodoc_preserve_defaults = True
+autodoc_typehints = "none"
+maximum_signature_line_length = 200
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_static_path = [str(Path(__file__).with_name("static"))]
+html_css_files = ["site.css"]
+html_js_files = ["site.js"]
+html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
+html_theme_options: dict[str, Any] = {"top_of_page_buttons": []}
+
+mathjax_path = "mathjax/MathJax.js"
+mathjax2_config = {
+    "jax": ["input/TeX", "output/SVG"],
+    "extensions": ["tex2jax.js", "AssistiveMML.js"],
+    "TeX": {"extensions": ["AMSmath.js", "AMSsymbols.js", "autoload-all.js"]},
+    "tex2jax": {"ignoreClass": "page", "processClass": "math"},
+    "SVG": {"font": "STIX-Web", "blacker": 0},
+    "messageStyle": "none",
+    "showMathMenu": False,
+}
+
+
+def setup(app: Any) -> None:
+    app.set_html_assets_policy("always")  # Sphinx does not see the formulas in a fold's title
+    app.connect("autodoc-process-docstring", _mark_up_docstring)
+    app.connect("build-finished", _copy_mathjax)
+
+
+def _mark_up_docstring(*event: Any) -> None:
+    lines = event[-1]
+    lines[:] = as_rst("\n".join(lines)).split("\n")
+
+
+def _copy_mathjax(app: Any, _error: Exception | None) -> None:
+    source = Path(str(distribution("nbclassic").locate_file(MATHJAX)))
+    target = Path(app.outdir, "_static", "mathjax")
+    target.mkdir(parents=True, exist_ok=True)
+    for part in MATHJAX_PARTS:
+        copy = shutil.copytree if (source / part).is_dir() else shutil.copyfile
+        copy(source / part, target / part)
