@@ -1,8 +1,10 @@
 """Notebooks made ready for a web page, and the glossary that is gathered from them."""
 
+import hashlib
 import re
+from base64 import b64decode
 from collections import defaultdict
-from html import escape, unescape
+from html import escape
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from course_lib.teaching.notebooks import CourseError, Notebook, read
 
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 SUMMARY = re.compile(r"<summary>.*?</summary>", re.DOTALL)
-PICTURE = re.compile(r'<img alt="([^"]*)" width="(\d+)"')
+PICTURE = re.compile(r'(?P<tag><img [^>]*) src="data:image/png;base64,(?P<png>[^"]+)">')
 GLOSSARY = re.compile(r"^#+ Glossary\s+\|.*\n\|[-:| ]+\n((?:\|.*\n?)+)", re.MULTILINE)
 READING_COPY = (
     "{.reading-copy}\nThis page is for reading. To run the cells, move the controls and have your "
@@ -23,11 +25,11 @@ READING_COPY = (
 )
 
 
-def lesson(path: Path) -> Notebook:
-    return _for_the_web(nbformat.from_dict(read(path)))
+def lesson(path: Path, files: Path) -> Notebook:
+    return _for_the_web(nbformat.from_dict(read(path)), files)
 
 
-def exercises(solutions: Path) -> Notebook:
+def exercises(solutions: Path, files: Path) -> Notebook:
     """Each question with its blank answer, and then its solution and explanation in one fold."""
     notebook = nbformat.from_dict(read(solutions))
     blanks = {cell.id: cell.source for cell in without_solutions(notebook).cells}
@@ -43,7 +45,7 @@ def exercises(solutions: Path) -> Notebook:
             fold = new_markdown_cell('<details class="solution"><summary>Solution</summary>')
             cells = [*starts, fold, *cells, new_markdown_cell("</details>")]
         notebook.cells += cells
-    return _for_the_web(notebook)
+    return _for_the_web(notebook, files)
 
 
 def glossary(lessons: list[Path]) -> str:
@@ -65,12 +67,15 @@ def _grade_id(cell: Any) -> str:
     return cell.metadata.get("nbgrader", {}).get("grade_id", "")
 
 
-def _for_the_web(notebook: Notebook) -> Notebook:
+def _for_the_web(notebook: Notebook, files: Path) -> Notebook:
+    """Drop the tests' comments, and move the pictures to `files`, which go to the site's root."""
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = SUMMARY.sub(_with_maths, COMMENT.sub("", cell.source))
         for output in cell.get("outputs", []):
-            _picture_as_file(output)
+            if html := "".join(output.get("data", {}).get("text/html", "")):
+                html = PICTURE.sub(lambda picture: _picture_as_file(picture, files), html)
+                output["data"] = {"text/html": html}
     title, _, rest = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n{READING_COPY}\n\n{rest}"
     return notebook
@@ -83,9 +88,10 @@ def _with_maths(summary: re.Match[str]) -> str:
     )
 
 
-def _picture_as_file(output: Any) -> None:
-    """Keep the PNG, which becomes a file of its own, and give it the HTML's alt text and width."""
-    data = output.get("data", {})
-    if "image/png" in data and (tag := PICTURE.match("".join(data.get("text/html", "")))):
-        output["data"] = {"image/png": data["image/png"]}
-        output["metadata"] = {"image/png": {"alt": unescape(tag[1]), "width": tag[2]}}
+def _picture_as_file(picture: re.Match[str], files: Path) -> str:
+    """A picture leaves the page for a file of its own, and opens at full size when it is clicked."""
+    png = b64decode(picture["png"])
+    name = f"pictures/{hashlib.sha256(png).hexdigest()[:16]}.png"
+    (files / name).parent.mkdir(parents=True, exist_ok=True)
+    (files / name).write_bytes(png)
+    return f'<a href="../{name}">{picture["tag"]} src="../{name}"></a>'

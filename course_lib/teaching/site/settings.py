@@ -30,6 +30,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_static_path = [str(Path(__file__).with_name("static"))]
+html_extra_path = ["files"]
 html_css_files = ["site.css"]
 html_js_files = ["site.js"]
 html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
@@ -48,9 +49,15 @@ mathjax2_config = {
 
 
 def setup(app: Any) -> None:
-    app.set_html_assets_policy("always")  # Sphinx does not see the formulas in a fold's title
+    app.connect("html-page-context", _notice_maths, priority=0)
     app.connect("autodoc-process-docstring", _mark_up_docstring)
     app.connect("build-finished", _copy_mathjax)
+
+
+def _notice_maths(_app: Any, _page: str, _template: str, context: Any, _tree: Any) -> None:
+    """Sphinx does not see the formulas in a fold's title."""
+    if 'class="math"' in context.get("body", ""):
+        context["has_maths_elements"] = True
 
 
 def _mark_up_docstring(*event: Any) -> None:

@@ -14,19 +14,22 @@ LESSON = "[0-9][0-9]_*.ipynb"
 
 
 def gather(root: Path, sources: Path) -> None:
-    pages = _pages(root)
+    pages = _pages(root, sources / "files")
     for name, text in pages.items():
         write(sources / name, _relinked(text, root / name, root, sources))
     for name, text in reference.pages().items():
         write(sources / name, text)
 
 
-def _pages(root: Path) -> dict[str, str]:
+def _pages(root: Path, files: Path) -> dict[str, str]:
     """The text of each page, by its path."""
     notebooks = sorted((root / "notebooks").glob(LESSON))
-    pages = {f"notebooks/{path.name}": nbformat.writes(lessons.lesson(path)) for path in notebooks}
+    files.mkdir(parents=True)
+    pages = {}
+    for path in notebooks:
+        pages[f"notebooks/{path.name}"] = nbformat.writes(lessons.lesson(path, files))
     for path in sorted((root / "solutions").glob(LESSON)):
-        pages[f"exercises/{path.name}"] = nbformat.writes(lessons.exercises(path))
+        pages[f"exercises/{path.name}"] = nbformat.writes(lessons.exercises(path, files))
     for path in [*sorted((root / "docs").rglob("*.md")), *root.glob("CHANGELOG.md")]:
         pages[path.relative_to(root).as_posix()] = path.read_text("utf-8")
     for path in root.glob("LICENSE"):
