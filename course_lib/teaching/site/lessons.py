@@ -19,6 +19,7 @@ COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 SUMMARY = re.compile(r"<summary>.*?</summary>", re.DOTALL)
 PICTURE = re.compile(r'(?P<tag><img [^>]*) src="data:image/png;base64,(?P<png>[^"]+)">')
 GLOSSARY = re.compile(r"^#+ Glossary\s+\|.*\n\|[-:| ]+\n((?:\|.*\n?)+)", re.MULTILINE)
+FOLD = '<details class="solution"><summary><b>Show the solution</b></summary>'
 READING_COPY = (
     "{.reading-copy}\nThis page is for reading. To run the cells, move the controls and have your "
     "answers checked, [install the course](../index.md)."
@@ -42,8 +43,7 @@ def exercises(solutions: Path, files: Path) -> Notebook:
             for cell in cells:
                 lines = cell.source.split("\n")
                 cell.source = "\n".join(line for line in lines if not MARKER.search(line))
-            fold = new_markdown_cell('<details class="solution"><summary>Solution</summary>')
-            cells = [*starts, fold, *cells, new_markdown_cell("</details>")]
+            cells = [*starts, new_markdown_cell(FOLD), *cells, new_markdown_cell("</details>")]
         notebook.cells += cells
     return _for_the_web(notebook, files)
 
@@ -60,7 +60,8 @@ def glossary(lessons: list[Path]) -> str:
                 raise CourseError(f"In {path.name}, this is not a term and its meaning: {row}")
             meanings[cells[0]].append(f": {cells[1].removesuffix('.')}. {link}\n")
     terms = sorted(meanings, key=lambda term: re.sub(r"[^\w ]", "", term).casefold())
-    return "# Glossary\n\n" + "\n".join(f"{term}\n{''.join(meanings[term])}" for term in terms)
+    entries = (f"**{term}**\n{''.join(meanings[term])}" for term in terms)
+    return "\n".join(["# Glossary\n", *entries])
 
 
 def _grade_id(cell: Any) -> str:

@@ -87,7 +87,11 @@ def _page(package: ModuleType, exports: dict[str, Any], results: list[type]) -> 
 
 
 def _members(cls: type) -> str:
-    """An activity's methods are the shell's business. A result shows all that it has."""
+    """A result's described members, and a list of the rest. An activity's are not for its user."""
     if cls.__module__.startswith("course_lib.activities"):
         return ""
-    return "()\n   :members:\n   :undoc-members:\n   :inherited-members: tuple"
+    fields = set(getattr(cls, "__dataclass_fields__", ()))
+    plain = fields | {name for name in dir(cls) if not inspect.getdoc(getattr(cls, name))}
+    names = ", ".join(f"``{name}``" for name in sorted(plain) if not name.startswith("_"))
+    options = "()\n   :members:\n   :inherited-members: tuple"
+    return f"{options}\n\n   It has {names}." if names else options

@@ -19,13 +19,12 @@ myst_enable_extensions = ["attrs_block", "deflist", "dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
 myst_update_mathjax = False
-smartquotes_action = "q"  # an option such as --site keeps its two hyphens
+smartquotes = False  # they would spoil f'', --site and kind="prediction"
 highlight_language = "text"
 
 add_module_names = False
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
-maximum_signature_line_length = 200
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -42,7 +41,7 @@ mathjax2_config = {
     "extensions": ["tex2jax.js", "AssistiveMML.js"],
     "TeX": {"extensions": ["AMSmath.js", "AMSsymbols.js", "autoload-all.js"]},
     "tex2jax": {"ignoreClass": "page", "processClass": "math"},
-    "SVG": {"font": "STIX-Web", "blacker": 0},
+    "SVG": {"font": "STIX-Web", "blacker": 0, "linebreaks": {"automatic": True}},
     "messageStyle": "none",
     "showMathMenu": False,
 }

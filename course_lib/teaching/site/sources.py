@@ -56,9 +56,16 @@ def _contents(names: list[str], readme: str) -> str:
     rest = [name for name in names if not any(name in listed for listed in lists.values())]
     lists["Manual"] = sorted(rest, key=lambda name: (name not in readme, readme.rfind(name)))
     return "".join(
-        f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n" + "\n".join(listed) + "\n```\n"
+        f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n"
+        + "".join(map(_entry, listed))
+        + "```\n"
         for caption, listed in lists.items()
     )
+
+
+def _entry(name: str) -> str:
+    folder, _, file = name.partition("/")
+    return f"For lesson {int(file[:2])} <{name}>\n" if folder == "exercises" else f"{name}\n"
 
 
 def _relinked(text: str, page: Path, root: Path, sources: Path) -> str:
