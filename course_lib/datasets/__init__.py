@@ -2,5 +2,6 @@
 
 from course_lib.datasets.packaged import LAB_EXPORT, describe, load, names, path
 from course_lib.datasets.reader import read_table
+from course_lib.datasets.simulated import simulate_soil
 
-__all__ = ["LAB_EXPORT", "describe", "load", "names", "path", "read_table"]
+__all__ = ["LAB_EXPORT", "describe", "load", "names", "path", "read_table", "simulate_soil"]

@@ -4,6 +4,8 @@ from course_lib.plots.circular import circular_fit, circular_residuals, replicat
 from course_lib.plots.fits import fit, fits, residuals, subsets
 from course_lib.plots.own_data import against, diagnostics
 from course_lib.plots.picture import Picture
+from course_lib.plots.profiles import intervals, joint_region, profile
+from course_lib.plots.retention import retention
 from course_lib.plots.series import curves, histogram, scatter
 from course_lib.plots.splines import basis, influence, spline
 
@@ -19,8 +21,12 @@ __all__ = [
     "fits",
     "histogram",
     "influence",
+    "intervals",
+    "joint_region",
+    "profile",
     "replicates",
     "residuals",
+    "retention",
     "rose",
     "scatter",
     "spline",

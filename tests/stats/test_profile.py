@@ -150,3 +150,14 @@ def test_bias_and_skewness_match_a_simulation():
     )
     assert_allclose(found.bias, simulated.bias, 0.2)
     assert_allclose(found.skewness, simulated.estimates.skew(), atol=0.02)
+
+
+def test_a_profile_changes_to_a_lower_valley():
+    fit = stats.fit_retention(*STEEP)
+    curve = stats.profile(fit).curves["alpha"]
+    alpha, n = curve["alpha"].to_numpy(), np.geomspace(2, 1e5, 3000)[:, None]
+    for held, tau in zip(alpha, curve["tau"], strict=True):
+        shape = vg4(STEEP[0], 0, 1, held, n)
+        correlation = np.mean((shape - shape.mean(1, keepdims=True)) * STEEP[1], 1) / shape.std(1)
+        rss = fit.n * (STEEP[1].var() - correlation.max() ** 2)
+        assert_allclose(tau**2, (rss - fit.rss) / fit.sigma**2, atol=5e-3)

@@ -138,3 +138,9 @@ def test_a_curved_valley_is_followed_to_its_limit():
         fit = stats.fit_retention(h, theta + np.random.default_rng(seed).normal(0, 1e-3, 12), "VG1")
         assert fit.converged and not fit.unidentified
         assert fit.params["m"] < 1e4 or fit.at_limit == ("alpha", "m")
+
+
+def test_a_corner_on_a_measured_head_does_not_stall_the_fit():
+    clays = datasets.simulate_soil("clay", sets=50, rng=1)
+    table = stats.compare_retention_models(clays.h_cm, clays.theta, soil=clays.simulated_set)
+    assert table["cv"].notna().all()

@@ -15,7 +15,7 @@ from course_lib.stats.least_squares_fit import LeastSquaresFit
 from course_lib.stats.nonlinear.model import Mask, Model, Problem, Solutions, quietly
 
 FLAT = 1e-8  # a direction this much weaker than the strongest is lost in the derivatives' error
-NOT_CONVERGED = "The search did not converge, so these are not estimates: try another start."
+NOT_CONVERGED = "The search did not converge, so this is no fit: try another start or model."
 
 
 @dataclass(frozen=True, repr=False, eq=False)

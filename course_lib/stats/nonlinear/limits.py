@@ -16,6 +16,7 @@ from course_lib.stats.nonlinear.solver import TINY, closest, diagonal, eliminate
 FACTOR = 3.0
 OUTWARD_STEPS, INWARD_STEPS = 6, 25
 SAME = 1e-7  # sums of squares this close, relatively, are equally good
+LEVEL = 1e-5  # if a long search gains no more than this, it is on a level valley floor
 
 
 def loose(problem: Problem, found: Solutions) -> Mask:
@@ -55,7 +56,9 @@ def settle(problem: Problem, u: Matrix) -> Solutions:
         found.put(whose[order], better.take(order))
         moved[whose[order]] = True
     if (again := np.flatnonzero(moved)).size:
-        found.put(again, minimise(problem.take(again), found.u[:, again], steps=150))
+        longer = minimise(problem.take(again), found.u[:, again], steps=150)
+        longer.converged[found.rss[again] - longer.rss < LEVEL * longer.rss] = True
+        found.put(again, longer)
 
     for k in np.flatnonzero(endless & (far.rss <= found.rss[owner] * (1 + 1e-3) + slack)):
         running = np.abs(drift[:, k, None]) > 0.01 * problem.model.scale(far.u[:, k, None])
