@@ -83,7 +83,7 @@ def test_work_saved_during_a_build_is_kept(repository, monkeypatch):
     monkeypatch.setattr(build_module, "execute", execute_while_someone_saves)
     with pytest.raises(CourseError, match="saved during the build"):
         build(repository)
-    assert "a new idea" in (repository / "solutions" / NAME).read_text()
+    assert "a new idea" in (repository / "solutions" / NAME).read_text("utf-8")
 
 
 def test_build_refuses_a_students_folder_and_an_unknown_lesson(repository):

@@ -60,7 +60,7 @@ def test_a_spreadsheets_habits_are_undone(hw):
     type_in(hw, "007", {"id": "7", "ex1.10": "1,5"}, delimiter=";")
     assert regrade(hw)["007"]["total"] == "2.5"
     type_in(hw, "007", {"ex1.10": "2E+00", "comment": "good"})
-    (hw / "grades.csv").write_text((hw / "grades.csv").read_text().upper().replace("B,", "b,"))
+    (hw / "grades.csv").write_bytes((hw / "grades.csv").read_bytes().upper().replace(b"B,", b"b,"))
     row = regrade(hw)["007"]
     assert (row["total"], row["comment"]) == ("3", "GOOD")
 

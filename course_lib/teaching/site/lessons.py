@@ -5,7 +5,6 @@ import re
 from base64 import b64decode
 from collections import defaultdict
 from html import escape
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -34,18 +33,27 @@ def exercises(solutions: Path, files: Path) -> Notebook:
     """Each question with its blank answer, and then its solution and explanation in one fold."""
     notebook = nbformat.from_dict(read(solutions))
     blanks = {cell.id: cell.source for cell in without_solutions(notebook).cells}
-    shown = [cell for cell in notebook.cells if not _grade_id(cell).startswith("check-")]
-    notebook.cells = []
-    for is_secret, group in groupby(shown, lambda cell: cell.source != blanks.get(cell.id)):
-        cells = list(group)
-        if is_secret:
-            starts = [new_code_cell(blanks[cell.id]) for cell in cells if cell.cell_type == "code"]
-            for cell in cells:
-                lines = cell.source.split("\n")
-                cell.source = "\n".join(line for line in lines if not MARKER.search(line))
-            cells = [*starts, new_markdown_cell(FOLD), *cells, new_markdown_cell("</details>")]
-        notebook.cells += cells
+    sections: list[list[Any]] = [[]]
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown" and cell.source.startswith("## "):
+            sections.append([])
+        if not _grade_id(cell).startswith("check-"):
+            sections[-1].append(cell)
+    notebook.cells = [cell for section in sections for cell in _folded(section, blanks)]
     return _for_the_web(notebook, files)
+
+
+def _folded(cells: list[Any], blanks: dict[str, str]) -> list[Any]:
+    """The fold also takes the cells between answer and explanation, which show the answer's use."""
+    secret = [i for i, cell in enumerate(cells) if MARKER.search(cell.source)]
+    if not secret:
+        return cells
+    starts = [new_code_cell(blanks[cells[i].id]) for i in secret if cells[i].cell_type == "code"]
+    for cell in cells:
+        cell.source = "\n".join(line for line in cell.source.split("\n") if not MARKER.search(line))
+    first, after = secret[0], secret[-1] + 1
+    fold = [new_markdown_cell(FOLD), *cells[first:after], new_markdown_cell("</details>")]
+    return [*cells[:first], *starts, *fold, *cells[after:]]
 
 
 def glossary(lessons: list[Path]) -> str:
@@ -90,7 +98,7 @@ def _with_maths(summary: re.Match[str]) -> str:
 
 
 def _picture_as_file(picture: re.Match[str], files: Path) -> str:
-    """A picture leaves the page for a file of its own, and opens at full size when it is clicked."""
+    """A picture gets a file of its own, and opens at full size when it is clicked."""
     png = b64decode(picture["png"])
     name = f"pictures/{hashlib.sha256(png).hexdigest()[:16]}.png"
     (files / name).parent.mkdir(parents=True, exist_ok=True)
