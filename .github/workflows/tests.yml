@@ -77,4 +77,5 @@ jobs:
         with:
           name: site
           path: ${{ runner.temp }}/site
+          include-hidden-files: true
           if-no-files-found: error

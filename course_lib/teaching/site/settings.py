@@ -12,7 +12,13 @@ MATHJAX = "nbclassic/static/components/MathJax"
 MATHJAX_PARTS = ("MathJax.js", "extensions", "jax/element", "jax/input", "jax/output/SVG")
 
 project = html_title = "Regression, hands on"
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx.ext.viewcode"]
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.githubpages",  # or that host would hide the folders that start with _
+    "sphinx.ext.mathjax",
+    "sphinx.ext.viewcode",
+]
 
 nb_execution_mode = "off"
 myst_enable_extensions = ["attrs_block", "deflist", "dollarmath"]
