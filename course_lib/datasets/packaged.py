@@ -27,7 +27,11 @@ class Description:
 
 
 def names() -> list[str]:
-    """The name of every packaged data set."""
+    """The name of every packaged data set.
+
+    >>> "bod" in names()
+    True
+    """
     return list(_catalogue())
 
 
@@ -41,12 +45,20 @@ def load(name: str) -> pd.DataFrame:
 
 
 def describe(name: str) -> Description:
-    """A data set's columns, units and credit."""
+    """A data set's columns, units and credit.
+
+    >>> list(describe("bod").columns)
+    ['time_days', 'demand_mg_l']
+    """
     return Description(**_entry(name))
 
 
 def path(name: str) -> Path:
-    """Where a data set's CSV file is."""
+    """Where a data set's CSV file is.
+
+    >>> path("bod").name
+    'bod.csv'
+    """
     _entry(name)
     return FOLDER / "data" / f"{name}.csv"
 

@@ -38,6 +38,8 @@ def rose(panels: Mapping[str, ArrayLike], *, unit: Unit, alt: str = "") -> Pictu
     """A rose for each titled set of angles, with its mean arrow, for which the rim is 1.
 
     A petal's area is in proportion to its share of the cases, which the rings measure.
+
+    >>> picture = rose({"Morning": [350, 10, 20, 95]}, unit="degrees")
     """
     figure = new_figure((min(3.5 * len(panels), WIDE[0]), 3.4))
     row = figure.subplots(
@@ -70,7 +72,10 @@ def wrapped(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """Pairs of angles on the square. `lines` maps a label to an intercept and a slope."""
+    """Pairs of angles on the square. `lines` maps a label to an intercept and a slope.
+
+    >>> picture = wrapped([10, 100, 350], [30, 120, 10], unit="degrees", lines={"fit": (20, 1)})
+    """
     figure, turn = new_figure((5.75 if lines or diagonal else 4.0, 3.75)), full_turn(unit)
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     set_square(axes, turn)
@@ -90,7 +95,12 @@ def wrapped(
 def circular_fit(
     fit: circular.CircularFit, *, xlabel: str = "x", ylabel: str = "y", alt: str = ""
 ) -> Picture:
-    """The data and the line on the square, and beside them how well each slope would fit."""
+    """The data and the line on the square, and beside them how well each slope would fit.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("wind_milwaukee").iloc[:, -2:].to_numpy().T
+    >>> picture = circular_fit(stats.fit_circular(x, y, unit="degrees"))
+    """
     figure, turn = new_figure(WIDE), full_turn(fit.unit)
     square, peaks = figure.subplots(1, 2, width_ratios=[2, 3])
     set_square(square, turn)
@@ -106,7 +116,12 @@ def circular_fit(
 
 @course_style()
 def circular_residuals(fit: circular.CircularFit, *, xlabel: str = "x", alt: str = "") -> Picture:
-    """The residuals against x, and their histogram under the fitted von Mises density."""
+    """The residuals against x, and their histogram under the fitted von Mises density.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("wind_milwaukee").iloc[:, -2:].to_numpy().T
+    >>> picture = circular_residuals(stats.fit_circular(x, y, unit="degrees"))
+    """
     figure, turn = new_figure(WIDE), full_turn(fit.unit)
     against, spread = figure.subplots(1, 2)
     ticks, label = np.linspace(-turn / 2, turn / 2, 5), f"residual ({fit.unit})"
@@ -127,7 +142,12 @@ def circular_residuals(fit: circular.CircularFit, *, xlabel: str = "x", alt: str
 
 @course_style()
 def replicates(study: circular.CircularSimulation, *, alt: str = "") -> Picture:
-    """A histogram of each parameter's finite estimates, above its normal quantile plot."""
+    """A histogram of each parameter's finite estimates, above its normal quantile plot.
+
+    >>> from course_lib import stats
+    >>> study = stats.simulate_circular(range(0, 360, 12), 90, 1, 3, 200, unit="degrees", rng=1)
+    >>> picture = replicates(study)
+    """
     figure = new_figure((WIDE[0], 4.5))
     columns = figure.subplots(2, 3).T
     for (top, bottom), (name, estimates) in zip(columns, study.estimates.items(), strict=True):

@@ -23,7 +23,12 @@ def fit(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """A fit in one variable x, with its residuals beside it. Known errors are drawn as bars."""
+    """A fit in one variable x, with its residuals beside it. Known errors are drawn as bars.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> picture = fit(stats.fit_linear(x, y), x, bands=True)
+    """
     figure = new_figure(WIDE)
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     grid = _draw_fit(left, result, x)
@@ -52,7 +57,12 @@ def fits(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """Several fits side by side on one scale. `panels` maps a title to a fit and its x."""
+    """Several fits side by side on one scale. `panels` maps a title to a fit and its x.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> picture = fits({f"degree {k}": (stats.fit_polynomial(x, y, k), x) for k in (1, 2)})
+    """
     figure = new_figure((WIDE[0], 2.5))
     row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (title, (result, x)) in zip(row, panels.items(), strict=True):
@@ -66,7 +76,12 @@ def fits(
 def residuals(
     result: LinearFit, against: Mapping[str, ArrayLike], *, ylabel: str = "residual", alt: str = ""
 ) -> Picture:
-    """A panel of residuals for each labelled variable in `against`."""
+    """A panel of residuals for each labelled variable in `against`.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> picture = residuals(stats.fit_linear(x, y), {"days": x})
+    """
     figure = new_figure((WIDE[0], 2.75))
     row = figure.subplots(1, len(against), sharey=True, squeeze=False)[0]
     for axes, (label, x) in zip(row, against.items(), strict=True):
@@ -78,7 +93,12 @@ def residuals(
 
 @course_style()
 def subsets(table: pd.DataFrame, score: str, *, ylabel: str = "", alt: str = "") -> Picture:
-    """One score from `stats.all_subsets` against model size, with the best of each size joined."""
+    """One score from `stats.all_subsets` against model size, with the best of each size joined.
+
+    >>> from course_lib import datasets, stats
+    >>> engine = datasets.load("ethanol")
+    >>> picture = subsets(stats.all_subsets(engine[["C", "E"]], engine["NOx"]), "press")
+    """
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel="number of parameters", ylabel=ylabel or score)
     size = table["terms"].map(len) + 1

@@ -28,7 +28,12 @@ def against(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """A panel of y for each labelled x. A `fit` in one x is drawn with its 95% confidence band."""
+    """A panel of y for each labelled x. A `fit` in one x is drawn with its 95% confidence band.
+
+    >>> from course_lib import datasets
+    >>> engine = datasets.load("ethanol")
+    >>> picture = against(engine["NOx"], {"E": engine["E"], "C": engine["C"]})
+    """
     rows, columns = -(-len(xs) // PANELS_IN_A_ROW), min(len(xs), PANELS_IN_A_ROW)
     figure = _figure(ONE_PANEL if len(xs) == 1 else (WIDE[0], 2.6 * rows))
     for k, (label, column) in enumerate(xs.items()):
@@ -60,7 +65,11 @@ def group_curves(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """Each group's cases, and in the same colour its entry of `curves` along the grid."""
+    """Each group's cases, and in the same colour its entry of `curves` along the grid.
+
+    >>> x, y, by = [0, 1, 0, 1], [0, 1, 1, 3], ["a", "a", "b", "b"]
+    >>> picture = group_curves(x, y, by, [0, 1], {"a": [0, 1], "b": [1, 3]})
+    """
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     draw_groups(axes, x, y, by)
@@ -85,6 +94,10 @@ def diagnostics(
     """The residuals against x or the fitted values, their rows, and normal quantiles.
 
     `rows` numbers the cases, as `table.index` does. `by` gives each group its own marker.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> picture = diagnostics(stats.fit_linear(x, y), x)
     """
     figure, e = _figure((WIDE[0], 2.75)), fit.residuals
     shape, order, tails = figure.subplots(1, 3, sharey=True)

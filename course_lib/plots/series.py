@@ -23,7 +23,10 @@ def scatter(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """Points, with a colour and a marker for each value of `by`. `legend` says what `by` is."""
+    """Points, with a colour and a marker for each value of `by`. `legend` says what `by` is.
+
+    >>> picture = scatter([1, 2, 3], [2, 4, 5], xlabel="hours")
+    """
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     if by is None:
@@ -44,7 +47,10 @@ def curves(
     ylabel: str = "y",
     alt: str = "",
 ) -> Picture:
-    """A named line for each entry of `ys`, and the points in `data`."""
+    """A named line for each entry of `ys`, and the points in `data`.
+
+    >>> picture = curves([0, 1, 2], {"line": [0, 1, 2], "square": [0, 1, 4]})
+    """
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
     for k, (label, y) in enumerate(ys.items()):
@@ -64,7 +70,10 @@ def histogram(
     xlabel: str = "value",
     alt: str = "",
 ) -> Picture:
-    """Counts in twenty bins across `span`, with a dashed line at `mark`."""
+    """Counts in twenty bins across `span`, with a dashed line at `mark`.
+
+    >>> picture = histogram([1, 2, 2, 3, 5], mark=2.6)
+    """
     figure = new_figure(ONE_PANEL)
     axes = figure.add_subplot(xlabel=xlabel, ylabel="count")
     axes.hist(values, bins=20, range=span, color=BLUE, edgecolor="white")

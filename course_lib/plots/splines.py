@@ -40,6 +40,11 @@ def spline(
     The first fit gives the points, the 95% bands, and the rows in `mark` that get a ring.
     `span` is the range of x to show. For counts and yes-or-no data, derivatives are of the log mean
     or the log odds.
+
+    >>> from course_lib import datasets, stats
+    >>> engine = datasets.load("ethanol")
+    >>> fit = stats.fit_spline(engine["E"], engine["NOx"])
+    >>> picture = spline({"GCV": fit})
     """
     named = fits if isinstance(fits, Mapping) else {"": fits}
     first = next(iter(named.values()))
@@ -72,7 +77,12 @@ def spline(
 
 @course_style()
 def influence(fit: SplineFit, *, xlabel: str = "x", alt: str = "") -> Picture:
-    """The three influence measures and their limits, with the leading cases numbered from 1."""
+    """The three influence measures and their limits, with the leading cases numbered from 1.
+
+    >>> from course_lib import datasets, stats
+    >>> engine = datasets.load("ethanol")
+    >>> picture = influence(stats.fit_spline(engine["E"], engine["NOx"]))
+    """
     table, figure = spline_influence(fit), new_figure(WIDE)
     row, flagged = figure.subplots(1, 3), table["flagged"].to_numpy()
     for axes, title, (name, limit) in zip(row, TITLES, warning_limits(fit).items(), strict=True):
@@ -98,7 +108,11 @@ def influence(fit: SplineFit, *, xlabel: str = "x", alt: str = "") -> Picture:
 def basis(
     x: ArrayLike, columns: ArrayLike, knots: ArrayLike, *, xlabel: str = "x", alt: str = ""
 ) -> Picture:
-    """A line for each column of a basis, with the knots marked below."""
+    """A line for each column of a basis, with the knots marked below.
+
+    >>> x = np.linspace(0, 1, 50)
+    >>> picture = basis(x, np.column_stack([1 - x, x]), knots=[0, 1])
+    """
     figure = new_figure((ONE_PANEL[0], 2.4))
     axes = figure.add_subplot(xlabel=xlabel, ylabel="basis function")
     axes.set_prop_cycle(color=[colour for colour, _ in SERIES])
