@@ -144,3 +144,11 @@ def test_a_corner_on_a_measured_head_does_not_stall_the_fit():
     clays = datasets.simulate_soil("clay", sets=50, rng=1)
     table = stats.compare_retention_models(clays.h_cm, clays.theta, soil=clays.simulated_set)
     assert table["cv"].notna().all()
+
+
+@pytest.mark.parametrize("model", ["VG1", "VG4", "K2"])
+def test_a_long_curve_has_the_fit_of_its_means(model):
+    h, theta = GENTLE
+    noise = np.repeat([0.01, -0.01], 100 * len(h))
+    many = stats.fit_retention(np.tile(h, 200), np.tile(theta, 200) + noise, model)
+    assert_allclose(many.params, stats.fit_retention(h, theta, model).params, 1e-3)

@@ -17,6 +17,7 @@ from course_lib.stats.nonlinear.solver import best_of, closest
 
 LOG_OF_ZERO = -1e9  # far enough to saturate any curve, yet 0 times it is 0
 PLACES = np.linspace(-0.1, 1.1, 13)  # where to try the curve's bend, across the range of ln h
+SAMPLE = 1000  # this many rows are enough to find a start
 
 
 class Retention(Model):
@@ -76,6 +77,8 @@ class Retention(Model):
         return ["This curve rises as the soil dries: check that h is suction."] * int(dry > wet)
 
     def starts(self, problem: Problem) -> list[Matrix]:
+        if len(problem.y) > 2 * SAMPLE and problem.size == 1:
+            return [best_of(sample := _thinned(problem), self.starts(sample), tolerance=1e-6).u]
         z, theta, used = np.broadcast_arrays(problem.x, problem.y, problem.weights > 0)
         wet, dry = theta.max(0, where=used, initial=0), theta.min(0, where=used, initial=1)
         used = used & (z > LOG_OF_ZERO)
@@ -219,6 +222,14 @@ class KingByGamma(King):
 
     def params(self, u: Matrix) -> Matrix:
         return np.vstack([super().params(u)[:4], np.expm1(u[4])])
+
+
+def _thinned(problem: Problem) -> Problem:
+    """Rows from all along the curve, including the wettest and the driest."""
+    used = np.flatnonzero(problem.weights)
+    ranks = np.unique(np.linspace(0, len(used) - 1, SAMPLE).astype(int))
+    rows = used[np.argsort(problem.x[used, 0])[ranks]]
+    return Problem(problem.model, problem.x[rows], problem.y[rows], problem.weights[rows])
 
 
 def _log_one_plus_exp(power: Matrix) -> Matrix:
