@@ -11,7 +11,7 @@ from course_lib.activities.least_squares import (
 from course_lib.activities.model_choice import AddNoise, ChooseTerms, Coverage
 from course_lib.activities.profile_t import BootstrapCloud, StraightenAProfile
 from course_lib.activities.profile_t_coverage import ThreeCoverages
-from course_lib.activities.profile_t_hold import HoldAParameter, HoldTheSteepness
+from course_lib.activities.profile_t_hold import HoldAParameter, HoldTheGentleSand, HoldTheSteepSand
 from course_lib.activities.retention import GaussNewtonSteps, LeaveOneOut, ShapeTheCurve
 from course_lib.activities.retention_tournament import ModelTournament
 from course_lib.activities.shell import Activity
@@ -38,7 +38,8 @@ __all__ = [
     "FitByHand",
     "GaussNewtonSteps",
     "HoldAParameter",
-    "HoldTheSteepness",
+    "HoldTheGentleSand",
+    "HoldTheSteepSand",
     "LeaveOneOut",
     "ModelTournament",
     "MoveZero",

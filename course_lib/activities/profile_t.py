@@ -6,18 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from scipy import special
+from scipy.interpolate import PchipInterpolator
 
 from course_lib import stats
 from course_lib.activities.canvas import Panels
 from course_lib.activities.controls import Menu, Slider
 from course_lib.activities.marks import histogram
-from course_lib.activities.profile_t_examples import TARGETS, example, in_words
+from course_lib.activities.profile_t_examples import RIVER_LIMIT, TARGETS, example, in_words
 from course_lib.activities.shell import Activity, Settings
 from course_lib.plots.profiles import (
     DELTA_LABEL,
     TAU_LABEL,
     draw_interval,
     draw_limits,
+    draw_mark,
     draw_regions,
 )
 from course_lib.plots.style import BLUE, GREEN, INK, RED
@@ -54,6 +56,8 @@ class BootstrapCloud(Activity[Bootstrap]):
         spread.set(title="A alone, and its 95% intervals", xlabel="A (mg/L)", ylim=(-0.36, 1.05))
         spread.set_yticks([-0.1, -0.25], ["bootstrap", "linearised"])
         spread.tick_params(left=False)
+        draw_mark(spread, RIVER_LIMIT, "the river's limit")
+        spread.legend(loc="upper right")
         lower, upper = fit.interval().loc["A"]
         draw_interval(spread, lower, upper, -0.25, RED)
         return cloud, spread
@@ -68,19 +72,28 @@ class BootstrapCloud(Activity[Bootstrap]):
         draw_interval(spread, lower, upper, -0.1, GREEN)
 
     def readout(self, settings: Settings, numbers: Bootstrap) -> str:
-        A, k = numbers.estimates["A"], numbers.estimates["k"]
-        seen = A.between(*self.EDGES[[0, -1]]) & k.between(*self.RATES)
-        unseen = len(seen) - seen.sum() - numbers.failed
+        A, k = numbers.estimates.to_numpy().T
+        seen = (A.clip(*self.EDGES[[0, -1]]) == A) & (k.clip(*self.RATES) == k)
+        failed = numbers.failed
         return (
             f"The middle 95% of {settings.replicates:,} estimates of A run from "
-            f"{in_words(*numbers.interval().loc['A'])} mg/L ({unseen} off the picture, "
-            f"{numbers.failed} failed)."
+            f"{in_words(*numbers.interval().loc['A'])} mg/L "
+            f"({len(A) - seen.sum() - failed} off the picture, {failed} failed)."
         )
 
 
 @cache
 def profile_of(data: str) -> Profile:
     return stats.profile(example(data))
+
+
+@cache
+def smooth_profile(data: str, name: str) -> tuple[Vector, Vector]:
+    """b and tau, at positive values close enough to show no corners under any power."""
+    curve = profile_of(data).curves[name].drop_duplicates(name)
+    b, tau = curve.loc[np.isfinite(curve[name]), [name, "tau"]].to_numpy().T
+    fine = np.geomspace(b[b > 0][0], b[-1], 600)
+    return fine, PchipInterpolator(b, tau)(fine)
 
 
 class Straightened(NamedTuple):
@@ -114,11 +127,10 @@ class StraightenAProfile(Activity[Straightened]):
         ends = (
             ends + 1 if power == 1 else special.inv_boxcox(ends, power)
         )  # b alone may be negative
-        curve = result.curves[name]
-        curve = curve[curve[name] > 0]
+        b, tau = smooth_profile(data, name)
         return Straightened(
-            (special.boxcox(curve[name].to_numpy(), power) - centre) / stderr,
-            curve["tau"].to_numpy(),
+            (special.boxcox(b, power) - centre) / stderr,
+            tau,
             t,
             result.fit.params[name],
             np.where(np.isnan(ends), [0, np.inf], ends),  # past all that the power can reach
@@ -132,8 +144,10 @@ class StraightenAProfile(Activity[Straightened]):
         curve.legend(loc="upper left")
         curve.set(title="On the new scale", xlabel="standard errors from the estimate")
         curve.set(ylabel="τ and δ", xlim=(-6, 6), ylim=(-5, 5.5))
+        # The bars are drawn in multiples of the estimate, so that one axis suits every parameter.
         bars.axvline(1, color=INK, linewidth=1, linestyle=":")
-        bars.set(title="95% intervals, on the old scale", xlabel="multiples of the estimate")
+        bars.set(title="95% intervals, on the old scale", xlabel="the parameter itself")
+        bars.set_xticks([0, 1], ["0", "estimate"])
         bars.set(xlim=(-0.3, 4), ylim=(1.9, -0.9))
         bars.set_yticks([0, 1], ["linearised", "profile"])
         bars.tick_params(left=False)
@@ -146,13 +160,16 @@ class StraightenAProfile(Activity[Straightened]):
         for row, (ends, colour) in enumerate([(numbers.linearised, RED), (numbers.profile, BLUE)]):
             lower, upper = ends / numbers.estimate
             draw_interval(bars, lower, upper, row, colour)
+            bars.text(1.1, row - 0.15, in_words(*ends), color=colour)
 
     def readout(self, settings: Settings, numbers: Straightened) -> str:
         _, name, unit = TARGETS[settings.target]
         power = round(settings.power, 1)
         scale = {0: f"ln {name}", 1: f"{name} itself"}.get(power, f"{name} to the power {power:g}")
+        overrun = np.isin(numbers.linearised, [0, np.inf]).any()
+        why = " (only because it runs off the end of that scale)" if overrun else ""
         return (
             f"Linearising in {scale.replace('-', '−')} gives {name}{unit} from "
-            f"{in_words(*numbers.linearised)}, and the profile gives "
+            f"{in_words(*numbers.linearised)}{why}, and the profile gives "
             f"{in_words(*numbers.profile)}."
         )

@@ -9,7 +9,7 @@ from course_lib import stats
 from course_lib.activities.canvas import Panels
 from course_lib.activities.controls import Menu, Slider
 from course_lib.activities.marks import segments
-from course_lib.activities.profile_t_examples import TARGETS, example
+from course_lib.activities.profile_t_examples import RIVER_LIMIT, TARGETS, Target, example
 from course_lib.activities.shell import Activity, Settings
 from course_lib.plots.profiles import COLOURS
 from course_lib.plots.style import INK
@@ -18,6 +18,7 @@ from course_lib.stats.nonlinear.model import Problem, Solutions, quietly
 from course_lib.stats.nonlinear.refit import refit
 from course_lib.stats.nonlinear.solver import best_of
 
+TRUTHS = {f"oxygen: A, if it were {RIVER_LIMIT}": Target("bod_at_limit", "A"), **TARGETS}
 BATCH = 50
 REPLICATES, IN_EACH_TAIL = 199, 5  # the interval runs from the 5th smallest to the 5th largest
 
@@ -85,7 +86,7 @@ class ThreeCoverages(Activity[Tally]):
     controls = {
         "experiments": Slider("Experiments", 200, 2000, 200, 1000),
         "noise": Slider("Noise (× the fit's s)", 0.1, 1, 0.1, 1),
-        "target": Menu("Parameter", tuple(TARGETS)),
+        "target": Menu("Parameter", tuple(TRUTHS)),
     }
     button = "Run the experiments"
     alt = (
@@ -95,7 +96,7 @@ class ThreeCoverages(Activity[Tally]):
     size = (8.0, 2.5)
 
     def compute(self, settings: Settings) -> Tally:
-        data, name, _ = TARGETS[settings.target]
+        data, name, _ = TRUTHS[settings.target]
         truth, rng = example(data), np.random.default_rng(4)
         batches = []
         for _ in self.rounds(settings.experiments // BATCH):

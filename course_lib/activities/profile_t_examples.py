@@ -9,7 +9,7 @@ from course_lib import datasets, stats
 from course_lib.stats.inputs import Vector
 
 TIME, DEMAND = datasets.load("bod").to_numpy(dtype=float).T
-SANDS = {"gentle (simulated)": "sand_gentle", "steep (simulated)": "sand_steep"}
+RIVER_LIMIT = 30  # mg/L
 
 
 class Target(NamedTuple):
@@ -38,7 +38,19 @@ def fit_oxygen(demand: Vector) -> stats.NonlinearFit:
 def example(data: str) -> stats.NonlinearFit:
     if data == "bod":
         return fit_oxygen(DEMAND)
+    if data == "bod_at_limit":
+        return _oxygen_at_limit()
     return stats.fit_retention(*datasets.load(data).to_numpy().T)
+
+
+def _oxygen_at_limit() -> stats.NonlinearFit:
+    """The best curve whose ceiling is the river's limit, as a fit with the real data's s."""
+    real = example("bod")
+    held = stats.fit_nonlinear(lambda time, k: oxygen(time, RIVER_LIMIT, k), TIME, DEMAND, [0.5])
+    # Residuals at right angles to the Jacobian leave the best fit where it is.
+    J = np.column_stack([held.fitted, TIME * np.exp(-held.params["k"] * TIME)])
+    e = held.residuals - J @ np.linalg.lstsq(J, held.residuals, rcond=None)[0]
+    return fit_oxygen(held.fitted + e * np.sqrt(real.rss / (e @ e)))
 
 
 def in_words(lower: float, upper: float) -> str:

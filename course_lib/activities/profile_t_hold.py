@@ -1,7 +1,6 @@
 """Lesson 4: hold one parameter, refit the others, and trace tau."""
 
-from functools import cache
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +8,13 @@ from matplotlib.figure import Figure
 
 from course_lib import datasets, stats
 from course_lib.activities.canvas import Panels
-from course_lib.activities.controls import Menu, Slider, Switch
+from course_lib.activities.controls import Slider, Switch
 from course_lib.activities.marks import segments
-from course_lib.activities.profile_t_examples import DEMAND, SANDS, TIME, example, oxygen
+from course_lib.activities.profile_t_examples import DEMAND, TIME, example, oxygen
 from course_lib.activities.shell import Activity, Settings
-from course_lib.plots.profiles import draw_limits
-from course_lib.plots.retention import WATER, set_suction_axis
-from course_lib.plots.style import BLUE, GREY, INK, RED
+from course_lib.plots.profiles import DELTA_LABEL, TAU_LABEL, Span, draw_limits
+from course_lib.plots.retention import set_suction_axis
+from course_lib.plots.style import BLUE, GREY, INK, PURPLE, RED
 from course_lib.stats.inputs import Matrix, Vector
 from course_lib.stats.nonlinear.model import quietly
 from course_lib.stats.nonlinear.walk import hold, tau
@@ -41,11 +40,11 @@ def walk(fit: stats.NonlinearFit, j: int, to: float, refit: bool = True) -> Walk
     return Walk(fit, u, fit.to_params(u), np.sign(to - values[0]) * tau(fit, fit.problem.rss(u)))
 
 
-def draw_walk(axes: Axes, held: Vector, tau: Vector) -> None:
-    axes.plot(held, tau, color=BLUE)
+def draw_walk(axes: Axes, held: Vector, tau: Vector, colour: str = BLUE) -> None:
+    axes.plot(held, tau, color=colour)
     shown = np.clip(tau[-1], *0.96 * np.array(axes.get_ylim()))
     marker = "o" if shown == tau[-1] else "^" if shown > 0 else "v"
-    axes.plot(held[-1], shown, marker, color=BLUE, markersize=8)
+    axes.plot(held[-1], shown, marker, color=colour, markersize=8)
 
 
 def verdict(walk: Walk) -> str:
@@ -54,10 +53,12 @@ def verdict(walk: Walk) -> str:
     return f"{walk.tau[-1]:.2f}, which is {side} ±{t:.2f}".replace("-", "−")
 
 
-def label_profile(axes: Axes) -> None:
-    axes.plot([], [], color=BLUE, label="τ")
-    axes.plot([], [], "--", color=RED, linewidth=1.3, label="δ, the linearised guess")
-    axes.legend(loc="lower right")
+def label_profile(axes: Axes, fit: stats.NonlinearFit, name: str, span: Vector) -> None:
+    delta = (span - fit.params[name]) / fit.stderr[name]
+    axes.plot([], [], color=BLUE, label=TAU_LABEL)
+    axes.plot(span, delta, "--", color=RED, linewidth=1.3, label=DELTA_LABEL)
+    axes.set(ylabel="τ and δ", xlim=span, ylim=(-5.5, 5.5))
+    draw_limits(axes, fit.multiplier(), label="")
 
 
 class HoldAParameter(Activity[Walk]):
@@ -81,22 +82,22 @@ class HoldAParameter(Activity[Walk]):
         data.plot(days, fit.predict(days), color=GREY, linewidth=1, label="best fit")
         data.plot([], [], color=BLUE, label="with A held")
         data.plot(TIME, DEMAND, "o", color=INK)
-        data.legend(loc="upper left")
+        data.legend(loc="lower right")
         data.set(title="Data and curves", xlabel="time (days)", ylabel="oxygen demand (mg/L)")
         data.set(xlim=(0, 12), ylim=(0, 35))
-        label_profile(profile)
-        draw_limits(profile, fit.multiplier())
-        profile.plot(A, (A - fit.params["A"]) / fit.stderr["A"], "--", color=RED, linewidth=1.3)
-        profile.set(title="The profile so far (grey: within ± t)", xlabel="A (mg/L)")
-        profile.set(ylabel="τ and δ", xlim=A, ylim=(-5.5, 5.5))
+        label_profile(profile, fit, "A", A)
+        profile.plot([], [], color=PURPLE, label="a slice, with k frozen")
+        profile.legend(loc="lower right")
+        profile.set(title="The test so far (grey: within ± t)", xlabel="A (mg/L)")
         return data, profile
 
     def draw(self, panels: Panels, settings: Settings, numbers: Walk) -> None:
         data, profile = panels
         days, held = np.linspace(0, 12, 80), numbers.params[:, -1]
-        data.plot(days, oxygen(days, *held), color=BLUE)
+        colour = BLUE if settings.refit else PURPLE
+        data.plot(days, oxygen(days, *held), color=colour)
         segments(data, TIME, DEMAND, TIME, oxygen(TIME, *held), color=INK, linewidth=0.8)
-        draw_walk(profile, numbers.params[0], numbers.tau)
+        draw_walk(profile, numbers.params[0], numbers.tau, colour)
 
     def readout(self, settings: Settings, numbers: Walk) -> str:
         rss = numbers.fit.problem.rss(numbers.u)[-1]
@@ -107,44 +108,53 @@ class HoldAParameter(Activity[Walk]):
         )
 
 
-@cache
-def heads(sand: str) -> Vector:
-    return datasets.load(SANDS[sand])["h_cm"].to_numpy()
-
-
 class HoldTheSteepness(Activity[Walk]):
-    """Hold a sand's n, and refit its other three parameters."""
+    """Hold a sand's n, and refit its other three parameters. Each sand has its own range of n."""
 
-    controls = {"n": Slider("n held at", 2, 15, 0.05, 3.2), "sand": Menu("Sand", tuple(SANDS))}
+    sand: ClassVar[str]
+    span: ClassVar[Span]
     alt = (
         "Simulated. Left: water content against suction in a sand, with the best curve and the "
-        "curve with n held. Right: tau, traced from the estimate of n, beside the line delta."
+        "curve with n held, and below it that curve's residuals. Right: tau, traced from the "
+        "estimate of n, beside the line delta."
     )
+    size = (8.0, 3.7)
+
+    def __init__(self) -> None:
+        self.fit, self.h = example(self.sand), datasets.load(self.sand)["h_cm"].to_numpy()
 
     def compute(self, settings: Settings) -> Walk:
-        return walk(example(SANDS[settings.sand]), 3, np.log(settings.n))
+        return walk(self.fit, 3, np.log(settings.n))
 
     def background(self, figure: Figure) -> Panels:
-        data, profile = figure.subplots(1, 2)
-        data.plot([], [], color=GREY, linewidth=1, label="best fit")
+        grid, fit, n = (
+            figure.add_gridspec(2, 2, height_ratios=[3, 2]),
+            self.fit,
+            np.array(self.span),
+        )
+        data, misses, profile = map(figure.add_subplot, (grid[0, 0], grid[1, 0], grid[:, 1]))
+        self.grid = set_suction_axis(data, self.h, label="")
+        data.plot(self.grid, fit.predict(self.grid), color=GREY, linewidth=1, label="best fit")
         data.plot([], [], color=BLUE, label="with n held")
+        data.plot(self.h, fit.y, "o", color=INK, markersize=4)
         data.legend(loc="upper right")
-        data.set(title="Simulated data and curves", ylabel=WATER, ylim=(0, 0.45))
-        set_suction_axis(data, [1, 15_000])
-        label_profile(profile)
-        profile.set(title="The profile so far (grey: within ± t)", xlabel="n", ylabel="τ and δ")
-        profile.set(xlim=(1.5, 15.5), ylim=(-5.5, 5.5))
-        return data, profile
+        data.set(title="Simulated data and curves", ylabel="θ (cm³/cm³)", ylim=(0, 0.45))
+        data.tick_params(labelbottom=False)
+        set_suction_axis(misses, self.h)
+        misses.axhline(0, color=GREY, linewidth=0.6)
+        misses.plot(self.h, fit.residuals / fit.sigma, "o", color=GREY, markerfacecolor="none")
+        misses.set(ylabel="residual / s", ylim=(-4.5, 4.5))
+        label_profile(profile, fit, "n", n)
+        profile.set(title="The profile so far (grey: within ± t)", xlabel="n")
+        profile.legend(loc="lower right")
+        return data, misses, profile
 
     def draw(self, panels: Panels, settings: Settings, numbers: Walk) -> None:
-        data, profile = panels
-        fit, h, n = numbers.fit, np.geomspace(0.8, 20_000, 300), np.array([1.5, 15.5])
-        model = fit.problem.model
-        data.plot(h, fit.predict(h), color=GREY, linewidth=1)
-        data.plot(h, model.curve(model.prepare(h), numbers.u[:, -1:]), color=BLUE)
-        data.plot(heads(settings.sand), fit.y, "o", color=INK, markersize=4)
-        draw_limits(profile, fit.multiplier())
-        profile.plot(n, (n - fit.params["n"]) / fit.stderr["n"], "--", color=RED, linewidth=1.3)
+        data, misses, profile = panels
+        model, u = self.fit.problem.model, numbers.u[:, -1:]
+        data.plot(self.grid, model.curve(model.prepare(self.grid), u), color=BLUE)
+        e = (self.fit.y - model.curve(self.fit.problem.x, u)[:, 0]) / self.fit.sigma
+        segments(misses, self.h, 0, self.h, e, color=BLUE, marker="o", ms=4, markevery=(1, 3))
         draw_walk(profile, numbers.params[3], numbers.tau)
 
     def readout(self, settings: Settings, numbers: Walk) -> str:
@@ -153,3 +163,13 @@ class HoldTheSteepness(Activity[Walk]):
             f"With n held at {settings.n:g}, the others refit to θr = {theta_r:.3f}, θs = "
             f"{theta_s:.3f} and α = {alpha:.4f} per cm, and τ is {verdict(numbers)}."
         )
+
+
+class HoldTheGentleSand(HoldTheSteepness):
+    sand, span = "sand_gentle", (2.2, 3.9)
+    controls = {"n": Slider("n held at", 2.3, 3.8, 0.05, 3.1)}
+
+
+class HoldTheSteepSand(HoldTheSteepness):
+    sand, span = "sand_steep", (2.5, 15.5)
+    controls = {"n": Slider("n held at", 3, 15, 0.1, 6)}

@@ -1,19 +1,19 @@
 """The exercises of lesson 4."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import special
 from scipy.optimize import brentq
 
-from course_lib import datasets
+from course_lib import datasets, stats
 from course_lib.checks.answers import Choice, Function, Number
 from course_lib.checks.exercise import Exercise
 from course_lib.checks.personal import Personal, rescaled
-from course_lib.stats import NonlinearFit, bootstrap, fit_nonlinear, fit_retention, profile
+from course_lib.stats import NonlinearFit, bootstrap, fit_nonlinear, fit_retention
 from course_lib.stats.inputs import Vector
 
 LN2 = np.log(2)
@@ -21,6 +21,24 @@ BOTH_ENDS = ("lower end", "upper end")
 REPLICATES = 20_000
 BOOTSTRAP_TOLERANCE = 0.04  # six times the scatter between two runs of that many replicates
 TRIAL_RATE, LAST_DAY = 1.3, 10
+ON_THE_SLOPE = 70  # cm: the suction of the one reading between the new sand's plateaus
+
+Found = TypeVar("Found")
+profile = lru_cache(8)(stats.profile)
+
+
+def once_per_table(work: Callable[..., Found]) -> Callable[..., Found]:
+    """An answer and its known mistakes ask for the same fit many times, so keep the last few."""
+
+    @lru_cache(8)
+    def remembered(columns: tuple[str, ...], rows: tuple[Any, ...], *options: Any) -> Found:
+        return work(pd.DataFrame(rows, columns=columns), *options)
+
+    @wraps(work)
+    def ask(d: pd.DataFrame, *options: Any) -> Found:
+        return remembered(tuple(d.columns), tuple(map(tuple, d.to_numpy())), *options)
+
+    return ask
 
 
 def ends(result: Any, name: str, level: float = 0.95) -> Vector:
@@ -71,14 +89,17 @@ def untreated_enzyme() -> pd.DataFrame:
     return table.drop(columns="state").reset_index(drop=True)
 
 
+@once_per_table
 def enzyme_fit(d: pd.DataFrame) -> NonlinearFit:
     return fit_nonlinear(lambda x, Vm, K: Vm * x / (K + x), d.conc, d.rate, [160, 0.05])
 
 
+@once_per_table
 def enzyme_bootstrap(d: pd.DataFrame) -> Vector:
     return ends(bootstrap(enzyme_fit(d), REPLICATES, rng=0), "K")
 
 
+@once_per_table
 def loam_fit(d: pd.DataFrame, model: str = "VG2") -> NonlinearFit:
     return fit_retention(d.h_cm, d.theta, model)
 
@@ -93,16 +114,20 @@ def oxygen(x: Any, A: float, k: float) -> Vector:
     return A * (1 - np.exp(-k * x))
 
 
+@once_per_table
 def oxygen_fit(d: pd.DataFrame) -> NonlinearFit:
     return fit_nonlinear(oxygen, d.time_days, d.demand_mg_l, [20, 0.5])
 
 
-def rate_tau(d: pd.DataFrame, refit: bool = True) -> float:
-    fit, shape, y = oxygen_fit(d), oxygen(d.time_days, 1, TRIAL_RATE), d.demand_mg_l
+def rate_tau(d: pd.DataFrame, refit: bool = True, held_s: bool = False) -> float:
+    fit = oxygen_fit(d)
+    shape, y = oxygen(d.time_days.to_numpy(), 1, TRIAL_RATE), fit.y
     A = shape @ y / (shape @ shape) if refit else fit.params["A"]
-    return np.sqrt(np.sum((y - A * shape) ** 2) - fit.rss) / fit.sigma
+    rss = np.sum((y - A * shape) ** 2)
+    return np.sqrt(rss - fit.rss) / (np.sqrt(rss / (fit.df + 1)) if held_s else fit.sigma)
 
 
+@once_per_table
 def forecast_fit(d: pd.DataFrame) -> NonlinearFit:
     def through(x: Vector, D: float, k: float) -> Vector:
         return oxygen(x, D, k) / oxygen(LAST_DAY, 1, k)
@@ -116,8 +141,8 @@ def corner_forecasts(d: pd.DataFrame) -> Vector:
 
 def slice_misleads(d: pd.DataFrame) -> bool:
     fit = oxygen_fit(d)
-    closed = np.isfinite(profile(fit).interval()).all(axis=None)
-    return bool(closed and 1.05 * rate_tau(d) < fit.multiplier() < rate_tau(d, refit=False) / 1.05)
+    misleads = 1.05 * rate_tau(d) < fit.multiplier() < rate_tau(d, refit=False) / 1.05
+    return bool(misleads and np.isfinite(profile(fit).interval()).all(axis=None))
 
 
 bottles = Personal(
@@ -125,9 +150,18 @@ bottles = Personal(
 )
 
 
-def step_tau(d: pd.DataFrame, wet: Callable[[Any], Any] = lambda h: h < 28) -> float:
-    fit, plateaus = loam_fit(d, "VG4"), (d.theta[wet(d.h_cm)], d.theta[d.h_cm > 28])
-    return np.sqrt(sum(len(p) * p.var(ddof=0) for p in plateaus) - fit.rss) / fit.sigma
+def fine_sand() -> pd.DataFrame:
+    """Simulated from VG4, with one reading on the slope."""
+    h = np.array([1, 4, 10, 20, 35, ON_THE_SLOPE, 150, 300, 700, 2000, 8000])
+    noise = np.random.default_rng(1).normal(0, 0.006, len(h))
+    theta = 0.07 + 0.34 / (1 + (h / 66) ** 5.5) + noise
+    return pd.DataFrame({"h_cm": h, "theta": theta.round(3)})
+
+
+def step_tau(d: pd.DataFrame, is_wet: Any = np.less, is_dry: Any = np.greater) -> float:
+    fit, h = loam_fit(d, "VG4"), d.h_cm.to_numpy()
+    plateaus = (fit.y[side(h, ON_THE_SLOPE)] for side in (is_wet, is_dry))
+    return np.sqrt(sum(len(p) * p.var() for p in plateaus) - fit.rss) / fit.sigma
 
 
 def step_level(d: pd.DataFrame, tails: int = 2) -> float:
@@ -155,6 +189,12 @@ def decay_slice(x: Vector, y: Vector) -> list[float]:
     return [
         brentq(lambda k: np.sum((y - c * np.exp(-k * x)) ** 2) - limit, best, far) for far in (0, 5)
     ]
+
+
+def decay_one_parameter(x: Vector, y: Vector) -> Vector:
+    """The ends when both s and t are given N - 1 degrees of freedom."""
+    df = len(x) - 1
+    return decay_ends(x, y, special.stdtrit(df, 0.975) * np.sqrt((df - 1) / df))
 
 
 def decay_ends(x: Vector, y: Vector, critical: float) -> Vector:
@@ -321,6 +361,15 @@ EXERCISES = [
                     "That is the interval for Vm.": lambda d: ends(profile(enzyme_fit(d)), "Vm"),
                 },
             ),
+            Choice(
+                "enzyme_report",
+                "C",
+                {
+                    "A": "Nothing says that the doubt about K is symmetric. Is the profile?",
+                    "B": "Shorter is not truer. What does the bootstrap take s to be?",
+                    "D": "They all come from the same data, so an average adds no information.",
+                },
+            ),
         ],
         [
             "Write the model as a function of x, Vm and K. Vm is near the largest rate, and K is "
@@ -368,7 +417,8 @@ EXERCISES = [
         ],
         [
             'Display `stats.fit_retention(h, theta, "VG2")`, and read the note under the table.',
-            '`stats.profile(fit).curves["n"]` holds the traces. What does theta_r do as n rises?',
+            'Draw the trace with `stats.profile(fit).curves["n"].plot(x="n", y="theta_r")`. What '
+            "does theta_r do as n rises?",
         ],
         Personal(
             partial(datasets.load, "soil_silt_loam"),
@@ -397,6 +447,9 @@ EXERCISES = [
                         partial(rate_tau, refit=False)
                     ),
                     "That is the F ratio. Take its square root.": lambda d: rate_tau(d) ** 2,
+                    "You took s from the held fit. Take it from the best fit.": (
+                        partial(rate_tau, held_s=True)
+                    ),
                     "The trial rate is above the estimate, so tau is positive.": (
                         lambda d: -rate_tau(d)
                     ),
@@ -431,9 +484,10 @@ EXERCISES = [
                 step_tau,
                 {
                     "That is the F ratio. Take its square root.": lambda d: step_tau(d) ** 2,
-                    "The step passes through the point at 28 cm. Leave it out of both plateaus.": (
-                        partial(step_tau, wet=lambda h: h <= 28)
-                    ),
+                    "The step can pass through the point on the slope. Leave it out of the wet "
+                    "plateau.": partial(step_tau, is_wet=np.less_equal),
+                    "The step can pass through the point on the slope. Leave it out of the dry "
+                    "plateau.": partial(step_tau, is_dry=np.greater_equal),
                 },
             ),
             Number(
@@ -455,13 +509,14 @@ EXERCISES = [
         ],
         [
             "What does a solver do when RSS goes on falling, ever more slowly, as n grows?",
-            "The step's RSS is the sum of the squares about each plateau's mean, as in section 4.",
+            "The step's RSS is the sum of the squares about each plateau's mean, as in section 4. "
+            "Which point belongs to neither plateau?",
             "The interval closes if t is under tau's limit. The level at which they are equal is "
             "the share of Student's t between -tau and tau: use `student_t.cdf`.",
         ],
         Personal(
-            partial(datasets.load, "sand_steep"),
-            rescaled("theta", noise=0.012),
+            fine_sand,
+            rescaled("theta", noise=0.007),
             holds=step_is_plausible,
         ),
     ),
@@ -489,6 +544,9 @@ EXERCISES = [
                     "You used 1.96. Use Student's t on N - 2 degrees of freedom.": (
                         partial(decay_ends, critical=1.96)
                     ),
+                    "You used N - 1 degrees of freedom, but c counts as a parameter too.": (
+                        decay_one_parameter
+                    ),
                     "That is the shadow of the joint region. For one parameter, use t.": (
                         lambda x, y: decay_ends(
                             x, y, np.sqrt(2 * special.fdtri(2, len(x) - 2, 0.95))
@@ -501,7 +559,8 @@ EXERCISES = [
         [
             "With k held, the model is a line through the origin in `g = np.exp(-k * x)`.",
             "The best c is `g @ y / (g @ g)`. That gives S(k), and `minimize_scalar` its minimum.",
-            "The ends are where S(k) = S_min + (t s)². Call `brentq` on each side of the estimate.",
+            "The ends are where S(k) = S_min + (t s)², with N - 2 degrees of freedom for both t "
+            "and s. Call `brentq` on each side of the estimate.",
         ],
     ),
     Exercise(

@@ -80,14 +80,19 @@ def intervals(
     names: Sequence[str] | None = None,
     *,
     labels: Mapping[str, str] | None = None,
+    limits: Mapping[str, float] | None = None,
     alt: str = "",
 ) -> Picture:
-    """Intervals side by side. `tables` maps a method's name to its `.interval()`."""
+    """Intervals side by side. `tables` maps a method's name to its `.interval()`.
+
+    `limits` maps a parameter to a value that gets a line of its own.
+    """
     names = _chosen(names, tuple(estimates.index))
-    figure, panels = _grid(len(names), height=0.75 + 0.36 * len(tables))
+    figure, panels = _grid(len(names), height=1.05 + 0.36 * len(tables))
     for axes, name in zip(panels, names, strict=True):
         ends = np.array([table.loc[name] for table in tables.values()])
-        known = np.append(ends, estimates[name])
+        limit = (limits or {}).get(name, np.nan)
+        known = np.append(ends, [estimates[name], limit])
         known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
         width = np.ptp(known) or abs(known[0]) or 1
         left, right = np.where(np.isinf(ends).any(axis=0), 0.6, 0.08) * width
@@ -96,9 +101,12 @@ def intervals(
         axes.set_yticks(range(len(tables)), list(tables))
         axes.tick_params(left=False, labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
         if np.isfinite(estimates[name]):
-            axes.axvline(estimates[name], color=INK, linewidth=1, linestyle=":")
+            axes.axvline(estimates[name], color=INK, linewidth=1, linestyle=":", label="estimate")
+        if np.isfinite(limit):
+            draw_mark(axes, limit, f"limit for {name}, {limit:g}")
         for row, (method, (lower, upper)) in enumerate(zip(tables, ends, strict=True)):
             draw_interval(axes, lower, upper, row, COLOURS.get(method, GREY))
+    _legend_above(figure, panels, columns=4)
     return Picture(figure, alt or f"Intervals for {', '.join(names)}: {', '.join(tables)}.")
 
 
@@ -109,13 +117,14 @@ def joint_region(
     ylim: Span,
     *,
     traces: bool = False,
+    pair: Span | None = None,
     labels: Mapping[str, str] | None = None,
     alt: str = "",
 ) -> Picture:
     """The 95% joint region of a fit with two parameters, and the ellipse that stands in for it.
 
     With `traces`, the two profile traces replace the ellipse, and the contour is |tau| = t, whose
-    shadows on the axes are the two profile intervals.
+    shadows on the axes are the two profile intervals. `pair` is a point to mark.
     """
     require_nonlinear(fit)
     if fit.p != 2 or fit.changes:
@@ -134,10 +143,12 @@ def joint_region(
             axes.plot(curve[x].where(inside), curve[y], dash, color=colour, label=label)
         for name, line in (x, axes.axvline), (y, axes.axhline):
             for end in filter(np.isfinite, result.interval().loc[name]):
-                line(end, color=GREY, linewidth=1, linestyle=":")
+                line(end, color=GREY, linewidth=1, linestyle=":", label="ends of the intervals")
     else:
         draw_regions(axes, fit)
     axes.plot(*fit.params, "+", color=INK, markersize=9, markeredgewidth=1.8, label="best fit")
+    if pair is not None:
+        axes.plot(*pair, "x", color=RED, label=f"{x} = {pair[0]:g}, {y} = {pair[1]:g}")
     _legend_above(figure, [axes], columns=2 if traces else 3)
     return Picture(figure, alt or f"The values of {x} and {y} that fit the data acceptably.")
 
@@ -171,9 +182,14 @@ def draw_contour(axes: Axes, fit: stats.NonlinearFit, radius: float, label: str)
     axes.fill([], [], facecolor=(BLUE, 0.13), edgecolor=BLUE, label=label)
 
 
-def draw_limits(axes: Axes, t: float) -> None:
+def draw_mark(axes: Axes, value: float, label: str) -> None:
+    """A value to compare the intervals with."""
+    axes.axvline(value, color=PURPLE, linewidth=1.4, linestyle="-.", label=label)
+
+
+def draw_limits(axes: Axes, t: float, label: str = "within ± t") -> None:
     """The band within which tau is acceptable."""
-    axes.axhspan(-t, t, color=GREY, alpha=0.12, linewidth=0, label="within ± t")
+    axes.axhspan(-t, t, color=GREY, alpha=0.12, linewidth=0, label=label)
     axes.axhline(0, color=GREY, linewidth=0.6)
 
 
@@ -220,7 +236,7 @@ def _grid(count: int, height: float) -> tuple[Figure, list[Axes]]:
     figure = new_figure((WIDE[0] if count > 1 else ONE_PANEL[0], height * (0.15 + 0.85 * rows)))
     panels = [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
     for axes in panels:
-        axes.xaxis.set_major_locator(MaxNLocator(6 if columns < 3 else 4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(7 if columns < 3 else 4, steps=[1, 2, 5, 10]))
     return figure, panels
 
 
@@ -230,6 +246,7 @@ def _legend_above(figure: Figure, panels: Sequence[Axes], columns: int) -> None:
         for axes in panels
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        entries.values(), entries, loc="outside upper center", ncols=columns, columnspacing=1
-    )
+    if entries:
+        figure.legend(
+            entries.values(), entries, loc="outside upper center", ncols=columns, columnspacing=1
+        )

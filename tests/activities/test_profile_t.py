@@ -7,10 +7,9 @@ from scipy.optimize import curve_fit
 
 from course_lib import activities, datasets, stats
 from course_lib.activities import profile_t_coverage as coverage
+from course_lib.activities.profile_t import smooth_profile
 from course_lib.activities.profile_t_examples import (
     DEMAND,
-    SANDS,
-    TARGETS,
     TIME,
     example,
     fit_oxygen,
@@ -37,14 +36,14 @@ def test_holding_the_ceiling_matches_curve_fit(A):
         assert walk.tau[[0, -1]] == pytest.approx([0, expected], abs=1e-4)
 
 
-@pytest.mark.parametrize("sand", SANDS)
+@pytest.mark.parametrize("sand", [activities.HoldTheGentleSand, activities.HoldTheSteepSand])
 @pytest.mark.parametrize("n", [2, 3.2, 6, 15])
 def test_holding_the_steepness_matches_a_scan_over_alpha(sand, n):
-    h, theta = datasets.load(SANDS[sand]).to_numpy().T
+    h, theta = datasets.load(sand.sand).to_numpy().T
     shapes = 1 / (1 + (np.linspace(0.02, 0.05, 30_000)[:, None] * h) ** n)
     shapes, centred = shapes - shapes.mean(axis=1, keepdims=True), theta - theta.mean()
     rss = centred @ centred - np.max((shapes @ centred) ** 2 / (shapes**2).sum(axis=1))
-    walk = activities.HoldTheSteepness().compute(Settings(n=n, sand=sand))
+    walk = sand().compute(Settings(n=n))
     assert walk.fit.rss + (walk.tau[-1] * walk.fit.sigma) ** 2 == pytest.approx(rss, rel=1e-4)
 
 
@@ -76,6 +75,20 @@ def test_straightening_matches_a_fit_in_the_new_parameter(power):
     assert np.interp(0.05, found.delta, found.tau) == pytest.approx(0.05, abs=0.01)
 
 
+def test_the_smoothed_profile_is_the_real_one():
+    k, tau = smooth_profile("bod", "k")
+    shapes = oxygen(TIME, 1, k[:, None])
+    rss = DEMAND @ DEMAND - (shapes @ DEMAND) ** 2 / (shapes**2).sum(axis=1)
+    best = least_rss(oxygen, TIME, DEMAND, [20, 0.5])
+    assert_allclose(tau, np.sign(k - 0.5310914) * np.sqrt(4 * (rss / best - 1)), atol=0.03)
+
+
+def test_the_truth_at_the_rivers_limit_is_the_held_curve_with_the_real_noise():
+    (k,), _ = curve_fit(lambda x, k: oxygen(x, 30, k), TIME, DEMAND, [0.5], **TIGHT)
+    truth = example("bod_at_limit")
+    assert_allclose([*truth.params, truth.sigma], [30, k, 2.549033], rtol=1e-5)
+
+
 class FixedPicks:
     def __init__(self, picks):
         self.picks = picks
@@ -85,9 +98,9 @@ class FixedPicks:
         return self.picks
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", coverage.TRUTHS)
 def test_batched_misses_are_those_of_each_experiments_own_intervals(target):
-    data, name, _ = TARGETS[target]
+    data, name, _ = coverage.TRUTHS[target]
     truth, rng = example(data), np.random.default_rng(7)
     j, value = truth.names.index(name), truth.params[name]
     y = truth.fitted[:, None] + truth.sigma * rng.normal(size=(truth.n, 150))
@@ -96,7 +109,7 @@ def test_batched_misses_are_those_of_each_experiments_own_intervals(target):
     sides = coverage.misses(truth, j, y, FixedPicks(np.repeat(picks[:, None], 150, axis=1)))
     assert (sides != 0).any(axis=1).all()
     for i in [*np.flatnonzero(sides.any(axis=0)), *range(5)]:
-        if data == "bod":
+        if data.startswith("bod"):
             fit = fit_oxygen(y[:, i])
         else:
             fit = stats.fit_retention(datasets.load(data)["h_cm"], y[:, i])

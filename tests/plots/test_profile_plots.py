@@ -99,3 +99,10 @@ def test_wrong_arguments_get_a_sentence(bod):
         plots.profile(stats.profile(bod), ["B"])
     with pytest.raises(ValueError, match="two parameters"):
         plots.joint_region(stats.fit_retention(H, THETA), (0, 1), (0, 1))
+
+
+def test_a_limit_beyond_every_interval_is_drawn_and_named():
+    fit = stats.fit_nonlinear(lambda x, b: x**b, [1, 2, 3, 4], [1.1, 3.9, 9.2, 15.8], [1])
+    figure = plots.intervals({"linearised": fit.interval()}, fit.params, limits={"b": 5}).figure
+    (line,) = (line for line in figure.axes[0].lines if line.get_label() == "limit for b, 5")
+    assert line.get_xdata()[0] == 5 < figure.axes[0].get_xlim()[1]

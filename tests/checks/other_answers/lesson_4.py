@@ -70,7 +70,7 @@ def _loam():
 
 
 loam_residual_limit, loam_n_interval = _loam()
-loam_reason, rate_flaw, converged_flaw = "c", "(B)", "D."
+enzyme_report, loam_reason, rate_flaw, converged_flaw = "C", "c", "(B)", "D."
 
 rate_tau = np.interp(
     1.3,
@@ -84,7 +84,7 @@ rate_tau = np.interp(
 )
 
 sand_step_tau = stats.profile(stats.fit_retention(*data_for("4.8").T.values)).curves["n"].tau.max()
-sand_closing_level = scipy.stats.f.cdf(sand_step_tau**2, 1, 8)
+sand_closing_level = scipy.stats.f.cdf(sand_step_tau**2, 1, 7)
 
 
 def decay_interval(x, y):
