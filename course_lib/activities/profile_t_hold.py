@@ -81,6 +81,7 @@ class HoldAParameter(Activity[Walk]):
         fit, days, A = example("bod"), np.linspace(0, 12, 80), np.array([10, 52])
         data.plot(days, fit.predict(days), color=GREY, linewidth=1, label="best fit")
         data.plot([], [], color=BLUE, label="with A held")
+        data.plot([], [], color=PURPLE, label="and k frozen too")
         data.plot(TIME, DEMAND, "o", color=INK)
         data.legend(loc="lower right")
         data.set(title="Data and curves", xlabel="time (days)", ylabel="oxygen demand (mg/L)")

@@ -98,6 +98,8 @@ def intervals(
         left, right = np.where(np.isinf(ends).any(axis=0), 0.6, 0.08) * width
         axes.set(xlabel=(labels or {}).get(name, name), ylim=(len(tables) - 0.5, -0.5))
         axes.set_xlim(known.min() - left, known.max() + right)
+        if 1 < width < 100 and len(names) < 3:  # short labels leave room for more ticks
+            axes.locator_params("x", nbins=8)
         axes.set_yticks(range(len(tables)), list(tables))
         axes.tick_params(left=False, labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
         if np.isfinite(estimates[name]):
@@ -236,7 +238,7 @@ def _grid(count: int, height: float) -> tuple[Figure, list[Axes]]:
     figure = new_figure((WIDE[0] if count > 1 else ONE_PANEL[0], height * (0.15 + 0.85 * rows)))
     panels = [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
     for axes in panels:
-        axes.xaxis.set_major_locator(MaxNLocator(7 if columns < 3 else 4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(6 if columns < 3 else 4, steps=[1, 2, 5, 10]))
     return figure, panels
 
 
