@@ -99,6 +99,10 @@ def enzyme_bootstrap(d: pd.DataFrame) -> Vector:
     return ends(bootstrap(enzyme_fit(d), REPLICATES, rng=0), "K")
 
 
+def bootstrap_is_shorter(d: pd.DataFrame) -> bool:
+    return bool(np.ptp(enzyme_bootstrap(d)) < np.ptp(ends(profile(enzyme_fit(d)), "K")))
+
+
 @once_per_table
 def loam_fit(d: pd.DataFrame, model: str = "VG2") -> NonlinearFit:
     return fit_retention(d.h_cm, d.theta, model)
@@ -377,7 +381,7 @@ EXERCISES = [
             "A fit, `stats.bootstrap(fit, 20_000)` and `stats.profile(fit)` each have "
             '`.interval()`, and `.loc["K"]` picks its row.',
         ],
-        Personal(untreated_enzyme, rescaled("rate", noise=0.05)),
+        Personal(untreated_enzyme, rescaled("rate", noise=0.05), holds=bootstrap_is_shorter),
     ),
     Exercise(
         "4.6",

@@ -109,7 +109,9 @@ def test_batched_misses_are_those_of_each_experiments_own_intervals(target):
     sides = coverage.misses(truth, j, y, FixedPicks(np.repeat(picks[:, None], 150, axis=1)))
     assert (sides != 0).any(axis=1).all()
     for i in [*np.flatnonzero(sides.any(axis=0)), *range(5)]:
-        if data.startswith("bod"):
+        if data == "bod_at_limit":  # some of these data bend upward, and A is to stay positive
+            fit = stats.fit_nonlinear(oxygen, TIME, y[:, i], [20, 0.5], bounds=(0, np.inf))
+        elif data == "bod":
             fit = fit_oxygen(y[:, i])
         else:
             fit = stats.fit_retention(datasets.load(data)["h_cm"], y[:, i])
