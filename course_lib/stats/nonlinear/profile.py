@@ -15,7 +15,8 @@ from course_lib.stats.nonlinear.model import Model, Solutions, quietly
 from course_lib.stats.nonlinear.solver import lowest
 from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, other_starts, tau, walk_all
 
-CURVE_LEVEL, CURVE_POINTS = 0.99, 40
+CURVE_LEVEL = 0.99
+TAU_STEP, HALVINGS = 0.2, 6  # a gap in a curve is halved while tau changes this much across it
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,15 +76,21 @@ class Profile(Result):
         points = [point for trail in trails for point in trail.points if point.tau < np.inf]
         known = np.array(sorted((point.u for point in points), key=lambda u: u[j])).T
         marks = np.unique(np.clip(known[j], low, high))
-        between = np.linspace(marks[:-1], marks[1:], 5).ravel()
-        values = np.unique([*between, *np.linspace(marks[0], marks[-1], CURVE_POINTS), *marks])
+        # A walk's last points crowd round its end.
+        crowded = np.minimum(marks - marks[0], marks[-1] - marks) < np.abs(marks - home[j]) / 50
+        values = np.unique([marks[0], *marks[~crowded], marks[-1]])
         along = np.array([np.interp(values, known[j], row) for row in known])
         starts = other_starts(fit, dict(enumerate(self.trails(CURVE_LEVEL))))
-        afresh = fit.problem.model.holding(j, starts)[1].T[..., None]
+        afresh = list(fit.problem.model.holding(j, starts)[1].T[..., None])
         found = _best_held(fit, model, j, values, [along, *afresh])
-        for _ in range(2):  # a lower valley that one point has found spreads to the next
-            neighbours = [np.roll(found.u, shift, axis=1) for shift in (0, -1, 1)]
-            found = _best_held(fit, model, j, values, neighbours)
+        for halving in range(HALVINGS):
+            wide = (np.abs(np.diff(tau(fit, found.rss))) > TAU_STEP) | (halving == 0)
+            left = np.sort(np.r_[: len(values), np.flatnonzero(wide)])
+            right = left + np.r_[False, np.diff(left) == 0]
+            values, ends = (values[left] + values[right]) / 2, [found.u[:, left], found.u[:, right]]
+            # Starting from the neighbours lets a lower valley that one has found spread.
+            beside = [np.roll(ends[0], 1, axis=1), np.roll(ends[1], -1, axis=1)]
+            found = _best_held(fit, model, j, values, ends + beside + afresh * (halving == 2))
         params = fit.to_params(found.u, model)
         signed = np.sign(params[j] - fit.to_params(home, model)[j]) * tau(fit, found.rss)
         delta = (params[j] - fit.params.iloc[j]) / fit.stderr.iloc[j]
