@@ -57,7 +57,7 @@ class ShapeTheCurve(Activity[Shape]):
             set_suction_axis(axes, SAND_H)
         curve.plot(SAND_H, SAND_THETA, "o", color=INK, markersize=4)
         curve.set(title="Water held by a simulated sand", ylabel=WATER, ylim=(-0.01, 0.52))
-        release.set(title="Water given up", ylabel="fall in θ per tenfold rise in h", ylim=(0, 1.2))
+        release.set(title="Water given up", ylabel="fall in θ per tenfold rise in h", ylim=(0, 2.2))
         release.plot([], [], ":", color=GREY, label="h = 1/α")
         release.legend(loc="upper right")
         return curve, release
@@ -68,9 +68,11 @@ class ShapeTheCurve(Activity[Shape]):
             axes.plot(self.GRID, values, color=BLUE)
 
     def readout(self, settings: Settings, numbers: Shape) -> str:
+        ratio = numbers.rss / self.best
+        excess = f"{ratio - 1:.0%} above" if ratio < 2 else f"{ratio:,.1f} times"
         return (
             f"With 1/α at {10.0**-settings.log_alpha:,.1f} cm, RSS is {numbers.rss:.5f}, "
-            f"which is {numbers.rss / self.best:,.1f} times the least possible."
+            f"which is {excess} the least possible."
         )
 
 
@@ -79,7 +81,7 @@ class Walk(NamedTuple):
     rss: Vector
     target: Vector  # where the next step lands
     damping: float  # of that step
-    bowl: Matrix  # the linearised model's contour through the last point
+    ellipses: dict[float, Matrix]  # the tangent model's contour at each level that it reaches
 
 
 class GaussNewtonSteps(Activity[Walk]):
@@ -87,15 +89,16 @@ class GaussNewtonSteps(Activity[Walk]):
 
     controls = {
         "steps": Slider("Steps taken", 0, 10, 1, 0),
-        "method": Menu("Method", ("Gauss-Newton", "damped (Levenberg-Marquardt)")),
+        "method": Menu("Method", ("Gauss-Newton", "damped")),
         "start": Points(np.array([[0.2, 3.0]])),
     }
     alt = (
         "Left: contours of RSS over α and n, with a start that can be dragged, the steps taken, "
-        "and the ellipse of the linearised model, to whose centre a Gauss-Newton step goes. "
+        "and the tangent model's elliptical contours, to whose centre a Gauss-Newton step goes. "
         "Right: the current curve and the simulated sand."
     )
-    size = (8.0, 3.6)
+    size = (8.0, 3.9)
+    LEVELS = (0.002, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4)
     THETA_R, THETA_S = 0.045, 0.43
     GRID = np.r_[0, np.geomspace(0.05, 15_000, 150)]
 
@@ -129,19 +132,30 @@ class GaussNewtonSteps(Activity[Walk]):
             path.append(target)
             damping /= 10
         J, full_step = self.jacobian(b), self.step(b, 0)
-        turn = np.linspace(0, 2 * np.pi, 200)
-        circle = np.linalg.norm(J @ full_step) * np.array([np.cos(turn), np.sin(turn)])
-        bowl = b + full_step + (np.linalg.pinv(np.linalg.qr(J)[1]) @ circle).T
-        return Walk(np.array(path), np.array([self.rss(b) for b in path]), target, damping, bowl)
+        rss, turn = np.array([self.rss(b) for b in path]), np.linspace(0, 2 * np.pi, 200)
+        lowest = rss[-1] - np.sum((J @ full_step) ** 2)
+        ring = (np.linalg.pinv(np.linalg.qr(J)[1]) @ [np.cos(turn), np.sin(turn)]).T
+        ellipses = {
+            level: b + full_step + np.sqrt(level - lowest) * ring
+            for level in self.LEVELS
+            if level > lowest
+        }
+        return Walk(np.array(path), rss, target, damping, ellipses)
 
     def background(self, figure: Figure) -> Panels:
         surface, data = figure.subplots(1, 2, width_ratios=[5, 4])
         alpha, n = np.meshgrid(np.linspace(0.01, 0.35, 120), np.linspace(0.2, 5, 120))
         misses = SAND_THETA[:, None, None] - self.curve(SAND_H[:, None, None], np.array([alpha, n]))
-        rss, levels = np.sum(misses**2, axis=0), [0.002, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4]
-        contours = surface.contour(alpha, n, rss, levels, colors=GREY, linewidths=0.7)
-        surface.clabel(contours, levels[2:], fontsize=8, fmt="%g")
-        surface.plot(alpha.flat[rss.argmin()], n.flat[rss.argmin()], "+", color=INK, markersize=8)
+        rss = np.sum(misses**2, axis=0)
+        contours = surface.contour(alpha, n, rss, self.LEVELS, colors=GREY, linewidths=0.7)
+        surface.clabel(contours, self.LEVELS[2:], fontsize=8, fmt="%g")
+        bottom = alpha.flat[rss.argmin()], n.flat[rss.argmin()]
+        surface.plot([], [], "o", color=RED, mfc="none", markersize=10, label="start (drag it)")
+        surface.plot([], [], "o-", color=BLUE, markersize=4, label="steps taken")
+        surface.plot([], [], "--X", color=RED, lw=1.2, ms=7, label="next step")
+        surface.plot([], [], color=RED, lw=0.8, label="tangent's contours")
+        surface.plot(*bottom, "+", color=INK, markersize=8, label="least RSS")
+        figure.legend(loc="outside lower center", ncols=5, columnspacing=1.2)
         surface.set(title="Contours of RSS", xlabel="α (1/cm)", ylabel="n")
         surface.set(xlim=(0.01, 0.35), ylim=(0.2, 5))
         set_suction_axis(data, SAND_H)
@@ -155,7 +169,8 @@ class GaussNewtonSteps(Activity[Walk]):
     def draw(self, panels: Panels, settings: Settings, numbers: Walk) -> None:
         surface, data = panels
         here, target = numbers.path[-1], numbers.target
-        surface.fill(*numbers.bowl.clip(-50, 50).T, color=RED, alpha=0.13, linewidth=0)
+        for ellipse in numbers.ellipses.values():
+            surface.plot(*ellipse.clip(-50, 50).T, color=RED, lw=0.8, alpha=0.7)
         surface.plot(*np.transpose([here, target]), "--X", color=RED, lw=1.2, markevery=[1], ms=7)
         surface.plot(*numbers.path.T, "o-", color=BLUE, markersize=4)
         data.plot(self.GRID, self.curve(self.GRID, here), color=BLUE)
@@ -171,7 +186,7 @@ class GaussNewtonSteps(Activity[Walk]):
         elif abs(after - rss) < 1e-4 * rss:
             outlook = "the search has settled"
         else:
-            damped = f", with λ = {numbers.damping:g}," * (numbers.damping > 0)
+            damped = f", with damping {numbers.damping:g}," * (numbers.damping > 0)
             change = "lower" if after < rss else "raise"
             outlook = f"the next step{damped} will {change} RSS to {after:.5f}"
         when = f"After {steps} step{'s' * (steps > 1)}" if steps else "At the start"
@@ -236,8 +251,9 @@ class LeaveOneOut(Activity[LeftOut]):
     def readout(self, settings: Settings, numbers: LeftOut) -> str:
         i, misses = settings.point - 1, np.abs([numbers.whole.residuals, numbers.errors])
         fitting, predicting = np.sqrt(np.mean(misses**2, axis=1))
+        theta_r = numbers.without.params.get("theta_r", 0)
         return (
             f"At {SILT_H[i]:,.0f} cm, {settings.model} misses by {misses[0, i]:.4f} with the point "
-            f"and {misses[1, i]:.4f} without it; over all the points, by {fitting:.4f} and "
-            f"{predicting:.4f} (root mean square)."
+            f"and {misses[1, i]:.4f} without it, when θr is {theta_r:.2f}; over all the points, by "
+            f"{fitting:.4f} and {predicting:.4f} (root mean square)."
         )

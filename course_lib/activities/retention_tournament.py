@@ -31,14 +31,13 @@ REGIONS = {  # None is plain cross-validation. The others are weighted, along ln
 class Standings(NamedTuple):
     example: Vector  # the water contents of the first set
     wins: pd.DataFrame  # a row a model, with the columns rss and cv
-    unscored: int  # cross-validations that failed, and so could not win
 
 
 class ModelTournament(Activity[Standings]):
     """Let seven retention models compete on many simulated sets from one soil."""
 
     controls = {
-        "noise": Slider("Noise σ (0.001 cm³/cm³)", 1, 30, 1, 10),
+        "noise": Slider("Noise σ (cm³/cm³)", 0.001, 0.03, 0.001, 0.01),
         "sets": Slider("Simulated sets", SETS_A_ROUND, 200, SETS_A_ROUND, SETS_A_ROUND),
         "texture": Menu("Soil", ("sand", "sandy loam", "loam", "silt loam", "clay")),
         "truth": Menu("True curve", tuple(TRUTHS)),
@@ -58,7 +57,7 @@ class ModelTournament(Activity[Standings]):
         for done in self.rounds(settings.sets // SETS_A_ROUND):
             label, h, theta = (
                 datasets.simulate_soil(
-                    settings.texture, sets=SETS_A_ROUND, m=m, noise=settings.noise / 1000, rng=rng
+                    settings.texture, sets=SETS_A_ROUND, m=m, noise=settings.noise, rng=rng
                 )
                 .to_numpy()
                 .T
@@ -72,14 +71,15 @@ class ModelTournament(Activity[Standings]):
         scores = pd.concat(tables).pivot(index="soil", columns="model")
         cv = scores.xs("weighted_cv" if weighting else "cv", axis=1)
         wins = pd.DataFrame({"rss": count_wins(scores.xs("rss", axis=1)), "cv": count_wins(cv)})
-        return Standings(example, wins, int(np.isnan(cv.to_numpy()).sum()))
+        return Standings(example, wins)
 
     def background(self, figure: Figure) -> Panels:
         data, *boards = figure.subplots(1, 3, width_ratios=[3, 2, 2])
         set_suction_axis(data, HEADS_CM)
+        data.set_xlim(right=6 * max(HEADS_CM))  # room for the largest weight
         data.set(title="First set (area shows weight)", ylabel=WATER, ylim=(-0.02, 0.54))
         for axes, title in zip(boards, ("Best fit (RSS)", "Best prediction (CV)"), strict=True):
-            axes.set(title=title, xlabel="sets won (%)", xlim=(0, 115), ylim=(6.6, -0.6))
+            axes.set(title=title, xlabel="sets won (%)", xlim=(0, 125), ylim=(6.6, -0.6))
             axes.set_yticks(range(7), SIMPLEST_FIRST)
         return data, *boards
 
@@ -92,23 +92,23 @@ class ModelTournament(Activity[Standings]):
         data.plot(HEADS_CM, numbers.example, "o", color=INK, markersize=2.5)
         colours = [BLUE if settings.truth.startswith(name) else GREY for name in SIMPLEST_FIRST]
         for axes, score in zip(boards, numbers.wins, strict=True):
-            shares = 100 * numbers.wins[score] / settings.sets
-            axes.barh(range(7), shares, color=colours)
+            shares = numbers.wins[score] / settings.sets
+            axes.barh(range(7), 100 * shares, color=colours)
             axes.containers.clear()
             for row, (share, colour) in enumerate(zip(shares, colours, strict=True)):
-                label = f" {share:.0f}" + " (true)" * (colour == BLUE)
-                axes.text(share, row, label, va="center", fontsize=9)
+                label = f" {share:.0%}" + " (true)" * (colour == BLUE)
+                axes.text(100 * share, row, label, va="center", fontsize=9)
 
     def readout(self, settings: Settings, numbers: Standings) -> str:
+        shares = numbers.wins / settings.sets
         rss, cv = (
-            f"{' and '.join(wins.index[wins == wins.max()])} most often ({wins.max()})"
-            for _, wins in numbers.wins.items()
+            f"{' and '.join(wins.index[wins == wins.max()])} most often ({wins.max():.0%})"
+            for _, wins in shares.items()
         )
         truth = settings.truth[:3]
-        failures = f"; failed cross-validations, which cannot win: {numbers.unscored}"
         return (
             f"In {settings.sets} sets, RSS chose {rss} and cross-validation chose {cv}; it found "
-            f"the true {truth} in {numbers.wins['cv'][truth]}{failures * bool(numbers.unscored)}."
+            f"the true {truth} in {shares['cv'][truth]:.0%}."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from course_lib import datasets, stats
-from course_lib.checks.answers import Choice, Function, Number
+from course_lib.checks.answers import Choice, Function, Number, Wrong
 from course_lib.checks.exercise import Exercise
 from course_lib.checks.personal import Personal, rescaled
 from course_lib.stats.inputs import Matrix, Vector
@@ -80,14 +80,18 @@ def scores(d: pd.DataFrame, models: list[str] = RIVALS, **weighting: Any) -> pd.
     return table.set_index("model")
 
 
-def supply(d: pd.DataFrame, pick: str = "idxmin") -> float:
-    model = scores(d).cv.agg(pick)
+def ranked(d: pd.DataFrame) -> pd.Series:
+    return scores(d).cv.sort_values()
+
+
+def supply(d: pd.DataFrame, place: int = 0) -> float:
+    model = ranked(d).index[place]
     drained, wilting = stats.fit_retention(d.h_cm, d.theta, model).predict([330, 15_000])
     return drained - wilting
 
 
 def has_clear_winner(d: pd.DataFrame) -> bool:
-    best, second, _ = np.sort(scores(d).cv)
+    best, second, _ = ranked(d)
     return bool(second > 1.05 * best)
 
 
@@ -116,16 +120,35 @@ def tide_fit(d: pd.DataFrame, period: float) -> stats.NonlinearFit:
     return stats.fit_nonlinear(wave, d.hours, d.simulated_level_cm, [10, 10, period])
 
 
-def best_period(d: pd.DataFrame) -> float:
-    """Scan the periods, at each of which the fit is linear, and finish from the best."""
-    periods, y = np.geomspace(5, 25, 400), d.simulated_level_cm.to_numpy()
+def scan(d: pd.DataFrame, periods: Vector) -> tuple[Matrix, Vector]:
+    """The best a and b at each period, where the fit is linear, and their RSS."""
+    y = d.simulated_level_cm.to_numpy()
     angles = 2 * np.pi * d.hours.to_numpy() / periods[:, None]
     X = np.stack([np.sin(angles), np.cos(angles)], axis=-1)
     coefficients = np.linalg.pinv(X) @ y
-    best = np.sum((y - np.einsum("kij,kj->ki", X, coefficients)) ** 2, axis=1).argmin()
-    return stats.fit_nonlinear(wave, d.hours, y, [*coefficients[best], periods[best]]).params.iloc[
-        2
-    ]
+    return coefficients, np.sum((y - np.einsum("kij,kj->ki", X, coefficients)) ** 2, axis=1)
+
+
+def best_period(d: pd.DataFrame) -> float:
+    periods = np.geomspace(5, 25, 400)
+    coefficients, rss = scan(d, periods)
+    start = [*coefficients[rss.argmin()], periods[rss.argmin()]]
+    return stats.fit_nonlinear(wave, d.hours, d.simulated_level_cm, start).params["period"]
+
+
+class Period(Number):
+    """Also recognises the bottom of any other valley."""
+
+    def judge(self, answer: Any, data: Any, rng: np.random.Generator) -> None:
+        try:
+            super().judge(answer, data, rng)
+        except Wrong as wrong:
+            if len(wrong.args) == 1 and isinstance(answer, float) and 1 < answer < 100:
+                _, rss = scan(data, answer * np.array([0.99, 1, 1.01]))
+                if rss.argmin() == 1:
+                    advice = "That is another local minimum. Try starts that are closer together."
+                    raise Wrong(*wrong.args, advice) from None
+            raise
 
 
 def report_is_trapped(d: pd.DataFrame) -> bool:
@@ -175,6 +198,9 @@ EXERCISES = [
                 {
                     "That is αh. Divide it by α.": (
                         lambda theta, r, s, alpha, n, m: suction(theta, r, s, 1, n, m)
+                    ),
+                    "You multiplied by α. What you had was αh, so divide.": (
+                        lambda theta, r, s, alpha, n, m: suction(theta, r, s, 1 / alpha, n, m)
                     ),
                     "You took m to be 1. Undo the power m before you subtract the 1.": (
                         lambda theta, r, s, alpha, n, m: suction(theta, r, s, alpha, n, 1)
@@ -274,6 +300,9 @@ EXERCISES = [
                     "Divide RSS by N - p, not by N.": (
                         lambda J, e: stderr(J, e) * np.sqrt(1 - J.shape[1] / len(e))
                     ),
+                    "The lesson's model had 4 parameters. Here p is the number of J's columns.": (
+                        lambda J, e: stderr(J, e) * np.sqrt((len(e) - J.shape[1]) / (len(e) - 4))
+                    ),
                     "You left out s², so yours suit noise of size 1.": (
                         lambda J, e: np.sqrt(np.diag(np.linalg.inv(J.T @ J)))
                     ),
@@ -327,6 +356,12 @@ EXERCISES = [
                 lambda d: scores(d).cv.min() ** 0.5,
                 {
                     "That is CV itself. Take its square root.": lambda d: scores(d).cv.min(),
+                    "That is the runner-up's miss. The winner has the smallest CV.": (
+                        lambda d: ranked(d).iloc[1] ** 0.5
+                    ),
+                    "That is the largest miss. The winner has the smallest CV.": (
+                        lambda d: ranked(d).iloc[2] ** 0.5
+                    ),
                     "That is the miss in fitting. Use the left-out errors.": (
                         lambda d: (scores(d).rss.min() / len(d)) ** 0.5
                     ),
@@ -341,7 +376,10 @@ EXERCISES = [
                 {
                     "Subtract the drier from the wetter.": lambda d: -supply(d),
                     "That is from the model with the largest CV. Smaller is better.": (
-                        partial(supply, pick="idxmax")
+                        partial(supply, place=2)
+                    ),
+                    "That is from the runner-up. Use the model with the smallest CV.": (
+                        partial(supply, place=1)
                     ),
                     "Give it as a share of the volume, not in percent.": lambda d: 100 * supply(d),
                 },
@@ -369,6 +407,9 @@ EXERCISES = [
                     ),
                     "The outer borders are `low` and `high`, not the first and last points.": (
                         lambda x, low, high: shares(x, x[0], x[-1])
+                    ),
+                    "Yours add up to less than 1. Put the outer borders at `low` and `high`.": (
+                        lambda x, low, high: shares(x, x[0], x[-1]) * np.ptp(x) / (high - low)
                     ),
                     "Divide by the length of the region, not by the range of the points.": (
                         lambda x, low, high: shares(x, low, high) * (high - low) / np.ptp(x)
@@ -399,7 +440,7 @@ EXERCISES = [
                     "nothing of any other.",
                 },
             ),
-            Number(
+            Period(
                 "tide_period",
                 best_period,
                 {
@@ -422,7 +463,7 @@ EXERCISES = [
     ),
     Exercise(
         "3.9",
-        "Find the flaw: the wrong contest",
+        "Find the flaw: a sports field",
         [
             Choice(
                 "drainage_flaw",
@@ -437,6 +478,7 @@ EXERCISES = [
                 "drainage_cv",
                 partial(vg3_score, region=WET, log=True),
                 {
+                    "That is the engineer's own score. Which suctions should decide it?": vg3_score,
                     "The region is right, but measure along ln h, with `log=True`.": (
                         partial(vg3_score, region=WET)
                     ),

@@ -48,6 +48,8 @@ def retention(
             panels[1].plot(h, theta - predict(h), marker, color=colour, label=label, mfc="none")
     panels[0].plot(h, theta, "o", color=INK, markersize=4)
     panels[0].set(title=title, ylabel=WATER)
+    if panels[0].dataLim.ymin < 0:
+        panels[0].axhline(0, color=GREY, linewidth=1)
     if residuals:
         panels[1].axhline(0, color=GREY, linewidth=1)
         panels[1].set(title="Residuals", ylabel="residual (cm³/cm³)")

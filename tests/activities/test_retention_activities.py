@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.optimize
+from matplotlib.figure import Figure
 
 from course_lib import activities, datasets, stats
 from course_lib.activities.retention import SAND_H, SAND_THETA, SILT_H, SILT_THETA
@@ -37,13 +38,21 @@ def test_the_hump_is_the_slope_of_the_curve():
     np.testing.assert_allclose(found.release[1:], -slope, atol=1e-3)
 
 
+def test_the_tallest_hump_is_in_view():
+    shape = activities.ShapeTheCurve()
+    tallest = run(shape, n=6, m=3, theta_s=0.5, theta_r=0).release.max()
+    assert tallest < shape.background(Figure())[1].get_ylim()[1]
+
+
 def test_a_step_goes_to_the_centre_of_the_tangents_ellipse():
     b = np.array([0.15, 2.5])
     J, e = -scipy.optimize.approx_fprime(b, sand_misses), sand_misses(b)
     walk = run(activities.GaussNewtonSteps(), start=b[None])
     np.testing.assert_allclose(walk.target, b + np.linalg.lstsq(J, e)[0], rtol=1e-5)
-    expected_rss = np.sum((e - (walk.bowl - b) @ J.T) ** 2, axis=1)
-    np.testing.assert_allclose(expected_rss, e @ e, rtol=1e-5)
+    assert len(walk.ellipses) > 4
+    for level, ellipse in walk.ellipses.items():
+        expected_rss = np.sum((e - (ellipse - b) @ J.T) ** 2, axis=1)
+        np.testing.assert_allclose(expected_rss, level, rtol=1e-4)
 
 
 @pytest.mark.parametrize("start", STARTS)
@@ -76,12 +85,11 @@ def test_the_drawn_refit_makes_the_drawn_error(model):
         assert theta - found.without.predict(h) == pytest.approx(found.errors[i], abs=1e-6)
 
 
-def test_a_tie_goes_to_the_simpler_model_and_a_failure_cannot_win():
-    scores = pd.DataFrame(2.0, range(4), SIMPLEST_FIRST)
+def test_a_tie_goes_to_the_simpler_model():
+    scores = pd.DataFrame(2.0, range(3), SIMPLEST_FIRST)
     scores.loc[0, ["VG1", "VG4"]] = 1, 1.0005
     scores.loc[1, ["VG1", "VG4"]] = 1, 1.01
-    scores.loc[2, ["VG5", "K2"]] = np.nan, 1
-    scores.loc[3] = np.nan
+    scores.loc[2, ["K1", "K2"]] = 1, 1
     assert count_wins(scores).loc[lambda n: n > 0].to_dict() == {"VG4": 1, "K2": 1, "VG1": 1}
 
 

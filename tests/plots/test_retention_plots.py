@@ -33,6 +33,12 @@ def test_curves_and_residuals_are_those_of_the_fit():
     np.testing.assert_allclose(right.lines[1].get_ydata(), THETA - 0.2)
 
 
+@pytest.mark.parametrize("level", [-0.1, 0.1])
+def test_zero_is_marked_when_a_curve_goes_below_it(level):
+    axes = plots.retention(H, THETA, {"level": lambda h: 0 * h + level}).figure.axes[0]
+    assert any(not np.any(line.get_ydata()) for line in axes.lines) == (level < 0)
+
+
 def test_suctions_that_are_all_zero_are_refused():
     with pytest.raises(ValueError, match="all zeros"):
         plots.retention([0, 0], [0.4, 0.41])
