@@ -64,7 +64,7 @@ class ShapeTheCurve(Activity[Shape]):
 
     def draw(self, panels: Panels, settings: Settings, numbers: Shape) -> None:
         for axes, values in zip(panels, (numbers.curve, numbers.release), strict=True):
-            axes.plot([10.0**-settings.log_alpha] * 2, [-1, 2], ":", color=GREY)
+            axes.plot([10.0**-settings.log_alpha] * 2, [-1, 3], ":", color=GREY)
             axes.plot(self.GRID, values, color=BLUE)
 
     def readout(self, settings: Settings, numbers: Shape) -> str:
@@ -150,7 +150,7 @@ class GaussNewtonSteps(Activity[Walk]):
         contours = surface.contour(alpha, n, rss, self.LEVELS, colors=GREY, linewidths=0.7)
         surface.clabel(contours, self.LEVELS[2:], fontsize=8, fmt="%g")
         bottom = alpha.flat[rss.argmin()], n.flat[rss.argmin()]
-        surface.plot([], [], "o", color=RED, mfc="none", markersize=10, label="start (drag it)")
+        surface.plot([], [], "s", color=BLUE, markersize=7, label="start (drag it)")
         surface.plot([], [], "o-", color=BLUE, markersize=4, label="steps taken")
         surface.plot([], [], "--X", color=RED, lw=1.2, ms=7, label="next step")
         surface.plot([], [], color=RED, lw=0.8, label="tangent's contours")
@@ -173,6 +173,7 @@ class GaussNewtonSteps(Activity[Walk]):
             surface.plot(*ellipse.clip(-50, 50).T, color=RED, lw=0.8, alpha=0.7)
         surface.plot(*np.transpose([here, target]), "--X", color=RED, lw=1.2, markevery=[1], ms=7)
         surface.plot(*numbers.path.T, "o-", color=BLUE, markersize=4)
+        surface.plot(*numbers.path[0], "s", color=BLUE, markersize=7)
         data.plot(self.GRID, self.curve(self.GRID, here), color=BLUE)
         if target.min() > 0:
             data.plot(self.GRID, self.curve(self.GRID, target), "--", color=RED, linewidth=1.2)
