@@ -1,6 +1,6 @@
 """The model tournament of lesson 3."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,7 +79,7 @@ class ModelTournament(Activity[Standings]):
         data.set_xlim(right=6 * max(HEADS_CM))  # room for the largest weight
         data.set(title="First set (area shows weight)", ylabel=WATER, ylim=(-0.02, 0.54))
         for axes, title in zip(boards, ("Best fit (RSS)", "Best prediction (CV)"), strict=True):
-            axes.set(title=title, xlabel="sets won (%)", xlim=(0, 125), ylim=(6.6, -0.6))
+            axes.set(title=title, xlabel="sets won (%)", xlim=(0, 105), ylim=(6.6, -0.6))
             axes.set_yticks(range(7), SIMPLEST_FIRST)
         return data, *boards
 
@@ -96,8 +96,9 @@ class ModelTournament(Activity[Standings]):
             axes.barh(range(7), 100 * shares, color=colours)
             axes.containers.clear()
             for row, (share, colour) in enumerate(zip(shares, colours, strict=True)):
-                label = f" {share:.0%}" + " (true)" * (colour == BLUE)
-                axes.text(100 * share, row, label, va="center", fontsize=9)
+                label = f" {share:.0%} " + "(true) " * (colour == BLUE)
+                inside: dict[str, Any] = {"ha": "right", "color": "white"} if share > 0.5 else {}
+                axes.text(100 * share, row, label, va="center", fontsize=9, **inside)
 
     def readout(self, settings: Settings, numbers: Standings) -> str:
         shares = numbers.wins / settings.sets
