@@ -46,6 +46,11 @@ def profile(
     """A panel of tau and delta for each parameter, with its 95% interval on the floor.
 
     An arrowhead marks an end that is infinite. `labels` maps a parameter to its axis label.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> fit = stats.fit_nonlinear(lambda x, A, k: A - A * np.exp(-k * x), x, y, [20, 1])
+    >>> picture = profile(stats.profile(fit))
     """
     if not isinstance(result, Profile):
         raise ValueError(f"result is a {type(result).__name__}: give the result of stats.profile.")
@@ -86,6 +91,12 @@ def intervals(
     """Intervals side by side. `tables` maps a method's name to its `.interval()`.
 
     `limits` maps a parameter to a value that gets a line of its own.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> fit = stats.fit_nonlinear(lambda x, A, k: A - A * np.exp(-k * x), x, y, [20, 1])
+    >>> tables = {"linearised": fit.interval(), "profile": stats.profile(fit).interval()}
+    >>> picture = intervals(tables, fit.params)
     """
     names = _chosen(names, tuple(estimates.index))
     figure, panels = _grid(len(names), height=1.05 + 0.36 * len(tables))
@@ -127,6 +138,11 @@ def joint_region(
 
     With `traces`, the two profile traces replace the ellipse, and the contour is |tau| = t, whose
     shadows on the axes are the two profile intervals. `pair` is a point to mark.
+
+    >>> from course_lib import datasets, stats
+    >>> x, y = datasets.load("bod").to_numpy().T
+    >>> fit = stats.fit_nonlinear(lambda x, A, k: A - A * np.exp(-k * x), x, y, [20, 1])
+    >>> picture = joint_region(fit, (0, 60), (0, 3))
     """
     require_nonlinear(fit)
     if fit.p != 2 or fit.changes:

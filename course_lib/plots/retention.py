@@ -32,6 +32,10 @@ def retention(
     """Water content against suction, with a named line for each fit or function of h in `curves`.
 
     `span` widens the range of h beyond the data's. `residuals` adds a panel of each curve's misses.
+
+    >>> from course_lib import datasets, stats
+    >>> h, theta = datasets.load("soil_silt_loam").to_numpy().T
+    >>> picture = retention(h, theta, {"VG4": stats.fit_retention(h, theta)})
     """
     h, theta = np.abs(as_vector(h, "h")), as_vector(theta, "theta")
     require_same_length({"h": h, "theta": theta})

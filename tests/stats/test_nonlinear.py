@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import curve_fit
 
 from course_lib import stats
-from tests.stats.nonlinear_examples import STEEP, enzyme, puromycin, puromycin_fit, vg4
+from tests.stats.nonlinear_examples import STEEP, demand, enzyme, puromycin, puromycin_fit, vg4
 
 X = np.arange(-3.0, 4)
 Y = np.array([4.4, 2.1, 0.4, 0.0, 0.6, 1.9, 4.6])
@@ -207,3 +207,12 @@ def test_variance_model_solves_its_two_equations():
     assert_allclose(model.power, powers[deviance.argmin()], atol=1e-3)
     assert_allclose(model.interval().loc["power"], [accepted.min(), accepted.max()], atol=2e-3)
     assert accepted.min() < 0.7 < accepted.max()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_data_that_never_level_off_have_no_ceiling(seed):
+    t = np.array([1, 2, 3, 4, 5, 7.0])
+    y = 2 * t + 0.08 * t**2 + np.random.default_rng(seed).normal(0, 0.3, 6)
+    fit = stats.fit_nonlinear(demand, t, y, [20, 0.5], bounds=(0, np.inf) if seed % 2 else None)
+    assert fit.params.tolist() == [np.inf, 0] and "A → ∞ and k → 0" in repr(fit)
+    assert_allclose(fit.fitted, t * (t @ y) / (t @ t), 1e-4)

@@ -84,7 +84,7 @@ class NonlinearFit(LeastSquaresFit):
             f"A step there fixes {' and '.join(self._named(self._pinned))}, and has no slope to "
             "give a standard error: use stats.profile.": self._pinned.any(),
             f"On a bound: {', '.join(self.on_bound)}. The other standard errors treat that as "
-            "known; stats.profile gives intervals that do not.": bool(self.on_bound),
+            "known, and intervals are rough: stats.profile gives better.": bool(self.on_bound),
         }
         with np.errstate(all="ignore"):
             objections = self.problem.model.objections(self.solution.u)
@@ -92,8 +92,9 @@ class NonlinearFit(LeastSquaresFit):
 
     def summary(self) -> Summary:
         table = pd.DataFrame({"estimate": self.params, "std. error": self.stderr})
+        facts = {"cases" if name == "n" else name: value for name, value in self._facts().items()}
         title = self.problem.model.title + ("" if self.converged else ": NOT CONVERGED")
-        return Summary(title, table, self._facts(), self.notes)
+        return Summary(title, table, facts, self.notes)
 
     @quietly
     def to_params(self, u: Matrix, model: Model | None = None) -> Matrix:
@@ -150,7 +151,7 @@ class NonlinearFit(LeastSquaresFit):
     @cached_property
     def _tangent(self) -> tuple[Matrix, Mask, int]:
         """Along a valley to infinity the curve no longer changes, so one coordinate is held."""
-        running = (self.solution.heading[:, 0] != 0) & self.problem.model.may_run_away
+        running = (np.abs(self.solution.heading[:, 0]) == 1) & self.problem.model.may_run_away
         held = running & (running.cumsum() == 1)
         return _invert(self.jacobian, ~(held | self._on_bound))
 

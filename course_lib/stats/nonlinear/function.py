@@ -20,7 +20,7 @@ from course_lib.stats.inputs import (
     require_variation,
 )
 from course_lib.stats.nonlinear.fit import NonlinearFit, require_enough_rows
-from course_lib.stats.nonlinear.limits import settle
+from course_lib.stats.nonlinear.limits import loose, settle
 from course_lib.stats.nonlinear.model import Model, Problem, Solutions, quietly
 from course_lib.stats.nonlinear.solver import best_of
 
@@ -65,7 +65,12 @@ def fit_nonlinear(
     model.measure_sensitivity(problem.x, u)
     if (model.sensitivity < guessed / 3).any():  # the derivatives were too coarse near the fit
         u = model.descend(problem, u)
-    return NonlinearFit.of(problem, settle(problem, u), absolute_sigma)
+    found = settle(problem, u)
+    if not found.heading.any() and (np.abs(u) > 1e3 * model.typical)[loose(problem, found)].any():
+        # So far out, rounding in f can hide a valley to infinity. Look for it from nearer in.
+        nearer = model.search(problem)
+        found = nearer if nearer.heading.any() and nearer.rss < 1.001 * found.rss else found
+    return NonlinearFit.of(problem, found, absolute_sigma)
 
 
 class UserFunction(Model):

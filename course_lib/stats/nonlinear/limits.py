@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from course_lib.stats.inputs import Matrix, Vector
-from course_lib.stats.nonlinear.model import Indices, Mask, Problem, Solutions
+from course_lib.stats.nonlinear.model import VANISHING, Indices, Mask, Problem, Solutions
 from course_lib.stats.nonlinear.solver import TINY, closest, diagonal, eliminate, minimise
 
 FACTOR = 3.0
@@ -68,6 +68,9 @@ def settle(problem: Problem, u: Matrix) -> Solutions:
         if far.rss[k] <= found.rss[owner[k]] + slack[k] and not found.heading[:, owner[k]].any():
             found.put(owner[[k]], far.take(np.array([k])))
         found.heading[running[:, 0], owner[k]] = np.sign(drift[running[:, 0], k])
+        if not problem.model.logarithmic:
+            shrinking = np.abs(far.u[:, k]) < np.abs(start.u[:, k]) / FACTOR**2
+            found.heading[shrinking & (drift[:, k] * far.u[:, k] < 0), owner[k]] = VANISHING
         found.converged[owner[k]] = True
     return found
 

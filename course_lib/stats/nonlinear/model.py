@@ -18,6 +18,8 @@ from course_lib.stats.solve import ARITHMETIC_ERROR
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+VANISHING = 2  # the heading of a parameter that shrinks to zero as another grows
+
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
@@ -151,12 +153,13 @@ class Solutions:
     rss: Vector
     converged: Mask
     information: Matrix  # J'WJ
-    heading: Matrix  # 1 or -1 for a coordinate whose best value is infinite, and otherwise 0
+    heading: Matrix  # 1 or -1 for a coordinate whose best value is infinite, VANISHING, or 0
 
     @property
     def limit(self) -> Matrix:
         """u, with infinity in place of the point where the solver happened to stop."""
-        return np.where(self.heading == 0, self.u, np.copysign(np.inf, self.heading))
+        ends = np.where(self.heading == VANISHING, 0, np.copysign(np.inf, self.heading))
+        return np.where(self.heading == 0, self.u, ends)
 
     def take(self, which: Indices) -> Self:
         return replace(self, **{name: a.take(which, axis=-1) for name, a in self._arrays()})
