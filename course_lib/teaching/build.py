@@ -1,5 +1,6 @@
 """`course build`: run the lessons and solutions, and generate the exercises."""
 
+import os
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
@@ -49,7 +50,9 @@ def execute(path: Path) -> Notebook:
             coalesce_streams=True,
         )
         try:
-            return client.execute(cwd=scratch)
+            return client.execute(
+                cwd=scratch, env=os.environ | {"TQDM_DISABLE": "1"}
+            )  # no progress bars
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             raise CourseError(f"{path} did not run, so nothing was written.\n{error}") from None
 

@@ -60,11 +60,12 @@ def test_every_control_changes_the_picture_and_reset_restores_it(shell):
 
 def test_every_corner_of_the_settings_gives_a_sentence(shell):
     corners = list(product(*(ends(shell.activity.controls[name]) for name in shell.widgets)))
+    for widget in shell.widgets.values():
+        widget.unobserve(shell.await_button if shell.activity.button else shell.update, "value")
     for corner in (corners[0], corners[-1]) if shell.activity.button else corners:
         for widget, value in zip(shell.widgets.values(), corner, strict=True):
             widget.value = value
-        if shell.activity.button:
-            shell.run_button.click()
+        shell.update()
         readout = shell.screen.frame["readout"]
         assert readout.endswith(".")
         assert not {"nan", "inf"} & set(readout.replace(",", " ").split())
