@@ -1,5 +1,6 @@
 """Lesson 4: how often do the three intervals cover the truth?"""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from course_lib.plots.style import INK
 from course_lib.stats.inputs import Matrix, Vector
 from course_lib.stats.nonlinear.model import Problem, Solutions, quietly
 from course_lib.stats.nonlinear.refit import refit
-from course_lib.stats.nonlinear.solver import best_of
+from course_lib.stats.nonlinear.solver import best_of, minimise
 
 TRUTHS = {f"oxygen: A, if it were {RIVER_LIMIT}": Target("bod_at_limit", "A"), **TARGETS}
 BATCH = 50
@@ -74,8 +75,12 @@ def _bootstrap_misses(
     e = (problem.y - fitted) * np.sqrt(truth.n / truth.df)
     picks = rng.integers(truth.n, size=(*e.shape, REPLICATES))
     y = fitted[..., None] + np.take_along_axis((e - e.mean(axis=0))[..., None], picks, axis=0)
-    again = refit(truth, y.reshape(truth.n, -1), problem.weights)
-    error = np.where(again.converged, again.limit[j] - truth.solution.u[j], np.nan)
+    # Only a replicate's side of the truth matters, so a runaway need not be followed far.
+    replicates = replace(problem, y=y.reshape(truth.n, -1))
+    again = minimise(
+        replicates, np.tile(truth.solution.u, replicates.size), steps=8, tolerance=1e-4
+    )
+    error = again.u[j] - truth.solution.u[j]
     below, above = ((way * error > 0).reshape(-1, REPLICATES).sum(axis=1) for way in (-1, 1))
     return 1.0 * (below < IN_EACH_TAIL) - (above < IN_EACH_TAIL)
 

@@ -84,7 +84,7 @@ class Profile(Result):
         afresh = list(fit.problem.model.holding(j, starts)[1].T[..., None])
         found = _best_held(fit, model, j, values, [along, *afresh])
         for halving in range(HALVINGS):
-            wide = (np.abs(np.diff(tau(fit, found.rss))) > TAU_STEP) | (halving == 0)
+            wide = (np.abs(np.diff(tau(fit, found.rss))) > TAU_STEP) | (halving < 2)
             left = np.sort(np.r_[: len(values), np.flatnonzero(wide)])
             right = left + np.r_[False, np.diff(left) == 0]
             values, ends = (values[left] + values[right]) / 2, [found.u[:, left], found.u[:, right]]
