@@ -51,11 +51,13 @@ function addHandles(model, screen) {
   );
 }
 
-// Keep Lab's shortcuts off the controls' keys, and give each slider its label for screen readers.
+// A plain key belongs to the control: Lab would take Down to leave the cell, and X to cut it.
+// Lab still gets Shift+Enter, Ctrl+S and the like. Each slider gets its label for screen readers.
 function prepareControls(activity) {
-  for (const part of activity.querySelectorAll(".widget-hbox, .course-screen")) {
-    part.dataset.lmSuppressShortcuts = "true";
-  }
+  activity.onkeydown = (event) => {
+    const runsCell = event.shiftKey && event.key === "Enter";
+    if (!(runsCell || event.ctrlKey || event.metaKey || event.altKey)) event.stopPropagation();
+  };
   for (const slider of activity.querySelectorAll(".widget-slider")) {
     slider.querySelector(".noUi-handle").ariaLabel = slider.querySelector("label").textContent;
   }
