@@ -91,7 +91,7 @@ def untreated_enzyme() -> pd.DataFrame:
 
 @once_per_table
 def enzyme_fit(d: pd.DataFrame) -> NonlinearFit:
-    return fit_nonlinear(lambda x, Vm, K: Vm * x / (K + x), d.conc, d.rate, [160, 0.05])
+    return fit_nonlinear(lambda x, V, K: V * x / (K + x), d.conc, d.rate, [160, 0.05])
 
 
 @once_per_table
@@ -338,7 +338,7 @@ EXERCISES = [
                 "enzyme_linearised",
                 lambda d: ends(enzyme_fit(d), "K"),
                 {
-                    "That is the interval for Vm.": lambda d: ends(enzyme_fit(d), "Vm"),
+                    "That is the interval for V.": lambda d: ends(enzyme_fit(d), "V"),
                     "You used 1.96. With so few cases, use Student's t.": lambda d: (
                         enzyme_fit(d).params["K"] + enzyme_fit(d).stderr["K"] * np.r_[-1.96, 1.96]
                     ),
@@ -351,7 +351,7 @@ EXERCISES = [
                     "That looks like the linearised interval. Take the replicates' percentiles.": (
                         lambda d: ends(enzyme_fit(d), "K")
                     ),
-                    "That is an interval for Vm.": lambda d: ends(enzyme_fit(d), "Vm"),
+                    "That is an interval for V.": lambda d: ends(enzyme_fit(d), "V"),
                 },
                 tolerance=BOOTSTRAP_TOLERANCE,
             ),
@@ -362,7 +362,7 @@ EXERCISES = [
                     "That is the linearised interval. Ask the result of `stats.profile`.": (
                         lambda d: ends(enzyme_fit(d), "K")
                     ),
-                    "That is the interval for Vm.": lambda d: ends(profile(enzyme_fit(d)), "Vm"),
+                    "That is the interval for V.": lambda d: ends(profile(enzyme_fit(d)), "V"),
                 },
             ),
             Choice(
@@ -376,7 +376,7 @@ EXERCISES = [
             ),
         ],
         [
-            "Write the model as a function of x, Vm and K. Vm is near the largest rate, and K is "
+            "Write the model as a function of x, V and K. V is near the largest rate, and K is "
             "the concentration at which the rate is half of that.",
             "A fit, `stats.bootstrap(fit, 20_000)` and `stats.profile(fit)` each have "
             '`.interval()`, and `.loc["K"]` picks its row.',
