@@ -427,7 +427,7 @@ EXERCISES = [
         [
             "Suppose that every reading of the reference were 2% too low. Would the slope change? "
             "Would the residuals?",
-            "Go through the three assumptions. For each, ask whether breaking it would leave a "
+            "Go through section 7's assumptions. For each, ask whether breaking it would leave a "
             "trace in the residuals.",
         ],
     ),

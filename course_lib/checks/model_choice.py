@@ -397,7 +397,7 @@ EXERCISES = [
         "Written: three significant predictors",
         [],
         [
-            "If none of the 60 measurements mattered, how many would have p below 0.05?",
+            "If none of the 60 properties mattered, how many would have p below 0.05?",
             "Which data chose the model, and which data tested it?",
             "Try it: simulate 25 lakes of pure noise, as in section 5 of the lesson, and see "
             "what R² the best three of 60 columns can reach.",

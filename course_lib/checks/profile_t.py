@@ -562,8 +562,8 @@ EXERCISES = [
         ],
         [
             "With k held, the model is a line through the origin in `g = np.exp(-k * x)`.",
-            "The best c is `g @ y / (g @ g)`. That gives S(k), and `minimize_scalar` its minimum.",
-            "The ends are where S(k) = S_min + (t s)², with N - 2 degrees of freedom for both t "
+            "The best c is `g @ y / (g @ g)`. That gives S_held. `minimize_scalar` finds S_min.",
+            "The ends are where S_held = S_min + (t s)², with N - 2 degrees of freedom for both t "
             "and s. Call `brentq` on each side of the estimate.",
         ],
     ),

@@ -265,9 +265,9 @@ EXERCISES = [
                 lambda J, e, damping: step(J, e, damping * scaled(J)),
                 lambda rng: (*tangent(rng), rng.choice([0.1, 0.5, 2, 10])),
                 {
-                    "That is the undamped step. Add λD to J'J.": lambda J, e, _: step(J, e, 0),
+                    "That is the undamped step. Add λD to JᵀJ.": lambda J, e, _: step(J, e, 0),
                     "You damped with the identity, which depends on the parameters' units. Use "
-                    "the diagonal of J'J.": (
+                    "the diagonal of JᵀJ.": (
                         lambda J, e, damping: step(J, e, damping * np.eye(J.shape[1]))
                     ),
                     "`np.diag(A)` is a vector, which numpy added to every row. A second `np.diag` "
@@ -278,12 +278,12 @@ EXERCISES = [
                         lambda J, e, damping: step(J, e, 0) / (1 + damping)
                     ),
                     "That step goes uphill. With e as measured minus fitted, the right side is "
-                    "+J'e.": lambda J, e, damping: -step(J, e, damping * scaled(J)),
+                    "+Jᵀe.": lambda J, e, damping: -step(J, e, damping * scaled(J)),
                 },
             )
         ],
         [
-            "The step solves (J'J + λD) δ = J'e, where D keeps only the diagonal of J'J.",
+            "The step solves (JᵀJ + λD) δ = Jᵀe, where D keeps only the diagonal of JᵀJ.",
             "With `A = J.T @ J`, D is `np.diag(np.diag(A))`. Finish with `np.linalg.solve`.",
         ],
     ),
@@ -314,7 +314,7 @@ EXERCISES = [
             )
         ],
         [
-            "You need s² and (J'J)⁻¹. `N, p = J.shape` gives the two counts.",
+            "You need s² and (JᵀJ)⁻¹. `N, p = J.shape` gives the two counts.",
             "s² is `e @ e / (N - p)`. Multiply the inverse by it, and take the diagonal's roots.",
         ],
     ),

@@ -230,7 +230,7 @@ EXERCISES = [
                     "Those are the coefficients. Multiply by B to get the fitted values.": (
                         lambda B, P, y, lam: np.linalg.solve(B.T @ B + lam * P, B.T @ y)
                     ),
-                    "That is plain least squares. Add the penalty to B'B.": (
+                    "That is plain least squares. Add the penalty to BᵀB.": (
                         lambda B, P, y, lam: penalised(B, 0 * P, y)
                     ),
                     "Multiply P by `lam`.": lambda B, P, y, lam: penalised(B, P, y),
