@@ -67,6 +67,13 @@ def drag_a_point(lab):
     expect(readout).to_contain_text("The slope is 448")
 
 
+def choose_by_keyboard(lab):
+    menu = lab.cell("activities.BreakAnAssumption").get_by_role("combobox")
+    menu.press("ArrowDown")
+    expect(menu).to_have_value("wild points")
+    expect(menu).to_be_focused()
+
+
 def answer(lab, expression):
     editor = lab.cell("def merit").locator(".cm-content")
     editor.fill(f"def merit(x, y, a, b): return {expression}")
@@ -89,6 +96,7 @@ def test_a_student_works_through_a_lesson(tmp_path):
         lab.run_all()
         move_sliders(lab)
         drag_a_point(lab)
+        choose_by_keyboard(lab)
 
         lab.open("exercises/01_least_squares.ipynb")
         lab.run_all()

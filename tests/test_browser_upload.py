@@ -1,6 +1,7 @@
 """A learner brings a file to lesson 7, in JupyterLab and Chromium."""
 
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -37,6 +38,11 @@ def test_a_learner_uploads_a_file_and_takes_away_the_code(tmp_path):
         bench, shown = cell.locator(".course-workbench"), cell.locator(".course-page:visible")
         expect(bench).to_be_visible()
         expect(cell.locator(".course-still")).to_be_hidden()
+
+        rows = bench.get_by_label("Rows", exact=True)
+        rows.press("ArrowDown")
+        expect(rows).to_have_value(re.compile("treated"))
+        expect(rows).to_be_focused()
 
         upload(bench, huge)
         expect(shown).to_contain_text("over the limit of 100 MB")

@@ -24,9 +24,13 @@ function render({ model, el }) {
     input.value = ""; // so that the same file can be chosen again
   };
 
-  // Keep Lab's shortcuts off the controls' keys.
+  // Keep plain keys from Lab's shortcuts, as screen.js does for an activity.
+  const keep = (event) => {
+    const runsCell = event.shiftKey && event.key === "Enter";
+    if (!(runsCell || event.ctrlKey || event.metaKey || event.altKey)) event.stopPropagation();
+  };
   const observer = new ResizeObserver(() =>
-    el.closest(".course-workbench")?.setAttribute("data-lm-suppress-shortcuts", "true"),
+    el.closest(".course-workbench")?.addEventListener("keydown", keep),
   );
   observer.observe(button);
   return () => observer.disconnect();
