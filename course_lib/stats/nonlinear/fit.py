@@ -12,6 +12,7 @@ from course_lib.stats import criteria
 from course_lib.stats.display import Summary
 from course_lib.stats.inputs import Columns, Matrix, Vector
 from course_lib.stats.least_squares_fit import LeastSquaresFit
+from course_lib.stats.nonlinear.limits import settle
 from course_lib.stats.nonlinear.model import Mask, Model, Problem, Solutions, quietly
 
 FLAT = 1e-8  # a direction this much weaker than the strongest is lost in the derivatives' error
@@ -31,6 +32,12 @@ class NonlinearFit(LeastSquaresFit):
         residuals = problem.y - problem.model.curve(problem.x, solution.u)
         columns = problem.y[:, 0], problem.weights[:, 0], residuals[:, 0]
         return cls(*columns, absolute_sigma, problem, solution)
+
+    def refitted(self, problem: Problem, u: Matrix) -> Self:
+        """The fit to `problem` that lies downhill from u, with its parameters named as here."""
+        found = self.of(problem, settle(problem, u), self.absolute_sigma)
+        found.require_convergence()
+        return replace(found, changes=self.changes)
 
     @property
     def names(self) -> tuple[str, ...]:

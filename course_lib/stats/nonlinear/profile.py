@@ -1,6 +1,6 @@
 """Profile t: hold one parameter at a value, refit the others, and see how far RSS rises."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,6 @@ from course_lib.stats.display import Result, Summary
 from course_lib.stats.inputs import Matrix, Vector
 from course_lib.stats.least_squares_fit import ENDS
 from course_lib.stats.nonlinear.fit import NonlinearFit, require_nonlinear
-from course_lib.stats.nonlinear.limits import settle
 from course_lib.stats.nonlinear.model import Model, Solutions, quietly
 from course_lib.stats.nonlinear.solver import lowest
 from course_lib.stats.nonlinear.walk import BetterFit, Trail, hold, other_starts, tau, walk_all
@@ -118,9 +117,7 @@ def profile(fit: NonlinearFit) -> Profile:
             result.trails(0.95)
             return result
         except BetterFit as better:
-            found = NonlinearFit.of(fit.problem, settle(fit.problem, better.u), fit.absolute_sigma)
-            found.require_convergence()
-            result = Profile(replace(found, changes=fit.changes), fit)
+            result = Profile(fit.refitted(fit.problem, better.u), fit)
 
 
 def _best_held(

@@ -11,7 +11,6 @@ from course_lib.stats.display import Result, Summary
 from course_lib.stats.inputs import Vector, require_level
 from course_lib.stats.least_squares_fit import ENDS
 from course_lib.stats.nonlinear.fit import NonlinearFit, require_nonlinear
-from course_lib.stats.nonlinear.limits import settle
 from course_lib.stats.nonlinear.model import quietly
 
 POWERS = (-3.0, 3.0)
@@ -28,12 +27,12 @@ class VarianceModel(Result):
     def interval(self, level: float = 0.95) -> pd.DataFrame:
         """The powers that a likelihood-ratio test accepts, with the curve held as it is."""
         require_level(level)
-        lowest = _deviance(_best_power(self.fit), self.fit)
+        best = _best_power(self.fit)
+        lowest = _deviance(best, self.fit)
 
         def excess(power: float) -> float:
             return _deviance(power, self.fit) - lowest - special.chdtri(1, 1 - level)
 
-        best = _best_power(self.fit)
         ends = [brentq(excess, best, end) if excess(end) > 0 else end for end in POWERS]
         return pd.DataFrame([ends], ["power"], ENDS.view())
 
@@ -70,10 +69,7 @@ def fit_variance(fit: NonlinearFit, power: float | None = None) -> VarianceModel
         weights[used] = np.exp(-2 * chosen * _log_means(fit))
         if np.allclose(weights, fit.weights, rtol=1e-5, atol=0):
             return VarianceModel(chosen, fit)
-        problem = replace(fit.problem, weights=weights[:, None].copy())
-        found = NonlinearFit.of(problem, settle(problem, fit.solution.u), absolute_sigma=False)
-        found.require_convergence()
-        fit = replace(found, changes=fit.changes)
+        fit = fit.refitted(replace(fit.problem, weights=weights[:, None].copy()), fit.solution.u)
     raise ValueError("The weights and the curve did not settle together: give a smaller power.")
 
 
